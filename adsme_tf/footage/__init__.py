@@ -1,0 +1,1 @@
+"""From files to block sequences: decoding, face tracking, motion and the block grid."""

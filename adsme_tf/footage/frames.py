@@ -1,0 +1,170 @@
+"""Videos and frame folders as one stream of upright frames with true times."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from adsme_tf.errors import FootageError
+
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv"}
+    | {".webm", ".wmv"}
+)
+IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
+MAX_PIXELS = 8192 * 8192
+_LUMA_FIRST = frozenset({"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"})
+_END_SLACK_S = 0.5  # how far the last frame may fall short of the declared length
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One upright picture."""
+
+    number: int  # from 0 in a video; the number in the file name in a frame folder
+    time: float  # seconds from the first frame
+    grey: np.ndarray  # (height, width) uint8
+    colour: Callable[[], np.ndarray]  # (height, width, 3) uint8 BGR, converted on demand
+
+
+@dataclass
+class Footage:
+    """A video file or a frame folder. Iterate to stream its frames; `notes` and `damage` are set along the way."""
+
+    path: Path
+    fps: float | None = None  # required for a folder; replaces a video's own timestamps
+    notes: list[str] = field(default_factory=list)
+    damage: str | None = None  # why reading ended early
+
+    def __iter__(self) -> Iterator[Frame]:
+        if not self.path.exists():
+            raise FootageError(f"{self.path}: no such file or folder")
+        if self.fps is not None and not 1 <= self.fps <= 10_000:
+            raise FootageError(f"{self.path}: the frame rate must be between 1 and 10000, not {self.fps:g}")
+        return self._folder_frames() if self.path.is_dir() else self._video_frames()
+
+    def _folder_frames(self) -> Iterator[Frame]:
+        files = numbered_images(self.path)
+        if not files:
+            raise FootageError(f"{self.path}: the folder holds no videos and no numbered frames")
+        if self.fps is None:
+            raise FootageError(f"{self.path}: a folder of frames has no frame rate; give it with --fps")
+        first, last = min(files), max(files)
+        if missing := last - first + 1 - len(files):
+            gap = next(number + 1 for number in files if number + 1 not in files)
+            self.notes.append(f"{missing} frame numbers are missing, the first being {gap}")
+        shape = None
+        for number, file in files.items():
+            grey = read_image(file, cv2.IMREAD_GRAYSCALE)
+            shape = shape or grey.shape
+            if grey.shape != shape:
+                raise FootageError(f"{file}: its size differs from the frames before it")
+            yield Frame(number, (number - first) / self.fps, grey, partial(read_image, file))
+
+    def _video_frames(self) -> Iterator[Frame]:
+        number, time, interval, origin = -1, 0.0, 1e-3, 0.0
+        with self._open() as container:
+            stream = container.streams.video[0]
+            stream.thread_type = "AUTO"
+            try:
+                for number, picture in enumerate(self._decode(container)):
+                    if picture.pts is None and self.fps is None and number == 0:
+                        raise FootageError(f"{self.path}: the stream has no timestamps; put it in an MP4 or MKV file")
+                    if number == 0:
+                        origin = picture.time or 0.0
+                    elif picture.pts is None or picture.time - origin <= time:
+                        time += interval  # a lost or repeated stamp keeps the pace
+                        if picture.pts is not None and picture.time - origin < time - 1:
+                            origin = picture.time - time  # joined recordings restart their clock
+                    else:
+                        interval, time = picture.time - origin - time, picture.time - origin
+                    seconds = number / self.fps if self.fps else time
+                    yield Frame(number, seconds, _upright(picture, _luma(picture)), partial(_colour, picture))
+            except av.FFmpegError as error:
+                self.damage = error.strerror
+            if _declared_end(container) - (origin + time + interval) > _END_SLACK_S:
+                self.damage = "the file is shorter than its header says"
+        if number < 0:
+            raise FootageError(f"{self.path}: no frame could be decoded")
+        if self.damage:
+            self.damage = f"{self.path}: damaged or cut short, read to frame {number} at {time:.2f} s ({self.damage})"
+
+    def _decode(self, container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
+        for packet in container.demux(container.streams.video[0]):
+            if packet.is_corrupt:
+                self.damage = "incomplete data"
+            yield from packet.decode()  # type: ignore[misc]
+
+    def _open(self) -> av.container.InputContainer:
+        if self.path.stat().st_size == 0:
+            raise FootageError(f"{self.path}: the file is empty")
+        if self.path.suffix.lower() in IMAGE_SUFFIXES:
+            raise FootageError(f"{self.path}: a single picture has no movement; give a video or a folder of frames")
+        try:
+            # The whitelist keeps a playlist that poses as a video from reaching the network.
+            container = av.open(self.path.resolve(), options={"protocol_whitelist": "file"}, metadata_errors="ignore")
+        except av.FFmpegError as error:
+            raise FootageError(f"{self.path}: not a readable video ({error.strerror})") from None
+        videos = container.streams.video
+        if not videos or videos[0].codec_context is None:
+            problem = "the file holds no video that can be decoded"
+        elif videos[0].width * videos[0].height > MAX_PIXELS:
+            problem = f"frames of {videos[0].width}x{videos[0].height} are past the limit of 8192x8192"
+        else:
+            return container
+        container.close()
+        raise FootageError(f"{self.path}: {problem}")
+
+
+def read_image(path: Path, mode: int = cv2.IMREAD_COLOR) -> np.ndarray:
+    """Decode a still; `cv2.imread` fails on non-ASCII paths on Windows."""
+    data = np.fromfile(path, np.uint8)
+    image = cv2.imdecode(data, mode) if data.size else None
+    if image is None:
+        raise FootageError(f"{path}: not a readable picture")
+    return image
+
+
+def visible_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    """A folder's files of some kinds, without the litter that file managers leave."""
+    return sorted(p for p in folder.iterdir() if p.suffix.lower() in suffixes and not p.name.startswith((".", "~$")))
+
+
+def numbered_images(folder: Path) -> dict[int, Path]:
+    """A folder's frames in order, keyed by the last digits in each name."""
+    found: dict[int, Path] = {}
+    for file in visible_files(folder, IMAGE_SUFFIXES):
+        if (digits := re.findall(r"\d+", file.stem)) and (twin := found.setdefault(int(digits[-1]), file)) != file:
+            raise FootageError(f"{folder}: {twin.name} and {file.name} have the same frame number")
+    return dict(sorted(found.items()))
+
+
+def _luma(picture: av.VideoFrame) -> np.ndarray:
+    if picture.format.name not in _LUMA_FIRST:
+        return picture.to_ndarray(format="gray")
+    plane = picture.planes[0]  # a view of the decoder's buffer: no conversion and no copy
+    return np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+
+
+def _colour(picture: av.VideoFrame) -> np.ndarray:
+    return _upright(picture, picture.to_ndarray(format="bgr24"))
+
+
+def _upright(picture: av.VideoFrame, image: np.ndarray) -> np.ndarray:
+    turns = round(picture.rotation / 90)
+    return np.rot90(image, turns) if turns else image
+
+
+def _declared_end(container: av.container.InputContainer) -> float:
+    """When the header says that the picture ends, or 0 where that cannot be trusted."""
+    stream = container.streams.video[0]
+    if "mp4" in container.format.name and stream.duration and stream.time_base:
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base)
+    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
+        return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])
+    return 0.0

@@ -1,0 +1,147 @@
+"""Following one face through a video: detect rarely, and register each step to the one before."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from adsme_tf.footage import flow
+from adsme_tf.footage.detection import MIN_LIKENESS, find_faces, refine
+from adsme_tf.footage.frames import Frame
+from adsme_tf.geometry import Pose, crop_face
+
+_MIN_MATCH = 0.6  # correlation between steps below which the picture has been cut, covered or relit
+_MAX_GAP_S = 0.25  # a longer wait between frames breaks the track
+_CHECK_EVERY_S = 1.0  # how often the track is compared with the mean face
+_MAX_DRIFT = 0.08  # eye spans that the track may stray before it is put back
+_SEARCH_EVERY_S = 0.2  # while there is no face; the wait grows to a second
+_SCAN_EVERY_S = 20.0  # how often the rest of the frame is searched for other people
+_SETTLED = 0.008  # head motion, in eye spans, that one Lucas-Kanade step measures well enough
+
+
+@dataclass(frozen=True)
+class Step:
+    """One measurement: a frame, or the mean of a few from a fast camera."""
+
+    frames: list[Frame]
+    pose: Pose | None  # None where there is no face
+    motion: flow.Flow | None  # since the step before; None at the first step of a track
+
+    @property
+    def time(self) -> float:
+        return (self.frames[0].time + self.frames[-1].time) / 2
+
+
+class FaceTracker:
+    """Follows the largest face, or face number `face` counted from 1 at the picture's left."""
+
+    def __init__(self, face: int | None = None) -> None:
+        self.face = face
+        self.most_faces = 0  # seen at one time
+        self.followed = 0  # that face's number among them
+        self._pose: Pose | None = None  # kept while the face is lost, to know it again
+        self._others: list[Pose] = []
+        self._before: tuple[list[Frame], np.ndarray] | None = None  # the last step and its texture
+        self._velocity = 0j
+        self._searches = self._doubts = 0
+        self._next_search = self._next_check = self._next_scan = 0.0
+
+    def follow(self, frames: Iterable[Frame], max_rate: float | None = None) -> Iterator[Step]:
+        """One step for each frame, or for each group of frames that keeps the steps at or under `max_rate` Hz."""
+        group: list[Frame] = []
+        for frame in frames:
+            if group and (max_rate is None or frame.time - group[0].time >= 0.99 / max_rate):
+                yield self._step(group)
+                group = []
+            group.append(frame)
+        if group:
+            yield self._step(group)
+
+    def _step(self, frames: list[Frame]) -> Step:
+        if self._before is not None and (motion := self._register(frames)) is not None:
+            step = Step(frames, self._pose, motion)
+            self._check(frames)
+            return step
+        if self._before is not None:
+            self._before, self._searches, self._next_search = None, 0, 0.0
+        found = frames[0].time >= self._next_search and self._search(frames)
+        return Step(frames, self._pose if found else None, None)
+
+    def _register(self, frames: list[Frame]) -> flow.Flow | None:
+        assert self._before is not None and self._pose is not None
+        earlier, before = self._before
+        if frames[0].time - earlier[-1].time > _MAX_GAP_S or frames[0].grey.shape != earlier[0].grey.shape:
+            return None
+        pose = self._pose.moved(0, self._velocity)
+        for attempt in range(4):
+            after = _texture(frames, pose)
+            if attempt == 0 and flow.correlation(before, after) < 0.75:
+                pose = pose.moved(0, flow.coarse_shift(before, after))
+                after = _texture(frames, pose)
+            motion = flow.measure(before, after)
+            pose = pose.moved(motion.stretch, motion.shift)
+            if motion.head < _SETTLED:
+                break
+        if motion.match < _MIN_MATCH:
+            return None
+        stretch, shift = pose.axis / self._pose.axis - 1, (pose.origin - self._pose.origin) / self._pose.axis
+        self._velocity = shift if abs(shift) > _SETTLED / 2 else 0j
+        self._anchor(frames, pose)
+        return flow.Flow(stretch, shift, motion.skin, motion.match)
+
+    def _anchor(self, frames: list[Frame], pose: Pose) -> None:
+        """Make `pose` the start of the next step. Both of its crops then share it, so a change of pose is no motion."""
+        self._pose, self._before = pose, (frames, _texture(frames, pose))
+
+    def _check(self, frames: list[Frame]) -> None:
+        assert self._pose is not None
+        frame = frames[0]
+        if frame.time >= self._next_scan:
+            self._next_scan = frame.time + _SCAN_EVERY_S
+            others = [face for face in find_faces(frame.grey, thorough=False) if self._pose.distance(face) > 1.5]
+            self._note_people(self._pose, others or self._others)
+        if frame.time < self._next_check:
+            return
+        self._next_check = frame.time + _CHECK_EVERY_S
+        pose, likeness = refine(frame.grey, self._pose)
+        self._doubts = 0 if likeness >= MIN_LIKENESS else self._doubts + 1
+        if self._doubts >= 2:
+            self._before = None
+        elif not self._doubts and pose.distance(self._pose) > _MAX_DRIFT:
+            self._anchor(frames, pose)
+
+    def _search(self, frames: list[Frame]) -> bool:
+        frame = frames[0]
+        self._searches += 1
+        self._next_search = frame.time + min(1.0, _SEARCH_EVERY_S * (1 + self._searches // 5))
+        faces = find_faces(frame.grey, thorough=self._searches % 5 == 1)
+        pose = self._choose(faces)
+        if pose is None:
+            return False
+        self._note_people(pose, [face for face in faces if face is not pose] or self._others)
+        self._anchor(frames, pose)
+        self._velocity, self._doubts = 0j, 0
+        self._next_check, self._next_scan = frame.time + _CHECK_EVERY_S, frame.time + _SCAN_EVERY_S
+        return True
+
+    def _choose(self, faces: list[Pose]) -> Pose | None:
+        if (own := self._pose) is not None:
+            ours = [face for face in faces if all(face.distance(own) < face.distance(other) for other in self._others)]
+            return min(ours, key=own.distance, default=None)
+        self.most_faces = max(self.most_faces, len(faces))
+        if len(faces) < (self.face or 1):
+            return None
+        return sorted(faces, key=lambda face: face.origin.real)[self.face - 1] if self.face else faces[0]
+
+    def _note_people(self, own: Pose, others: list[Pose]) -> None:
+        self._others = others
+        if len(others) + 1 >= self.most_faces:
+            self.most_faces = len(others) + 1
+            self.followed = 1 + sum(other.origin.real < own.origin.real for other in others)
+
+
+def _texture(frames: list[Frame], pose: Pose) -> np.ndarray:
+    crop = crop_face(frames[0].grey, pose, flow.CROP_SIZE)
+    for frame in frames[1:]:
+        crop += crop_face(frame.grey, pose, flow.CROP_SIZE)
+    return flow.texture(crop / len(frames) if len(frames) > 1 else crop)
