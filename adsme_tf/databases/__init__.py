@@ -1,0 +1,1 @@
+"""Readers for manifests and research databases, all giving the same clip records."""

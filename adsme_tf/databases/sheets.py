@@ -1,0 +1,138 @@
+"""CSV files and workbooks as rows of named cells, however people have saved them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from adsme_tf.errors import SheetError
+from adsme_tf.events import Label
+
+WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
+SHEET_SUFFIXES = WORKBOOK_SUFFIXES | {".csv", ".tsv", ".txt"}
+MAX_SHEET_BYTES = 100_000_000
+_BLANKS = frozenset({"", "/", "\\", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "missing"})
+_TITLE_ROWS = 50  # how far down a header is looked for
+
+Table = list[list[str]]
+Columns = Mapping[str, Sequence[str]]  # our name for a column, and the headings that it may go by
+
+
+class RowError(SheetError):
+    """One row cannot be used; the others can."""
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    number: int  # from 1, as a spreadsheet shows it
+    cells: dict[str, str]
+
+    def error(self, cause: str) -> RowError:
+        return RowError(f"{self.path}, row {self.number}: {cause}")
+
+    def text(self, column: str) -> str:
+        """A cell, or nothing where it is absent or holds a sign for "unknown"."""
+        text = self.cells.get(column, "")
+        return "" if text.lower() in _BLANKS else text
+
+    def decimal(self, column: str) -> float | None:
+        text = self.text(column).lstrip("'")
+        if not text:
+            return None
+        if not re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
+            raise self.error(f"{column} is {text!r}, not a number from 0 up")
+        return float(text.replace(",", "."))
+
+    def whole(self, column: str) -> int | None:
+        text = self.text(column)
+        if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+            raise self.error(f"{column} is {text!r}, which may be thousands or decimals; write the digits alone")
+        value = self.decimal(column)
+        if value is not None and not value.is_integer():
+            raise self.error(f"{column} is {text!r}, not a whole number")
+        return None if value is None else int(value)
+
+    def label(self, onset: str = "onset", offset: str = "offset", micro: bool = True) -> Label:
+        """The row's interval. An offset of 0 means unknown, and the apex stands in; a stray apex is dropped."""
+        first, apex, last = self.whole(onset), self.whole("apex"), self.whole(offset)
+        if not last and not first == last == 0:
+            last = apex
+        if first is None or last is None:
+            raise self.error(f"the {'onset' if first is None else 'offset'} is missing")
+        if last < first:
+            raise self.error(f"the offset {last} comes before the onset {first}")
+        apex = apex if apex is not None and first <= apex <= last else None
+        return Label(first, last, apex, self.text("emotion").lower(), micro)
+
+
+def read_rows(path: Path, columns: Columns, required: Sequence[str]) -> list[Row]:
+    """The rows under the first header that has the `required` columns, on whichever sheet that is."""
+    names = {_key(heading): name for name, headings in columns.items() for heading in (name, *headings)}
+    for table in _tables(path):
+        for top, cells in enumerate(table[:_TITLE_ROWS]):
+            header = [names.get(_key(cell), "") for cell in cells]
+            if set(required) <= set(header):
+                keys = [_key(cell) for cell, name in zip(cells, header) if name]
+                if twice := [key for key in keys if keys.count(key) > 1]:
+                    raise SheetError(f"{path}: two columns are called {twice[0]!r}")
+                return [row for row in rows_of(path, table, header, top + 1) if table[row.number - 1] != cells]
+    raise SheetError(f"{path}: no header row with the columns {', '.join(required)}")
+
+
+def rows_of(path: Path, table: Table, header: Sequence[str], start: int = 0) -> Iterator[Row]:
+    """A table's rows from `start`, without the blank ones. Where two columns have one name, the first counts."""
+    for number, cells in enumerate(table[start:], start + 1):
+        named = {name: cell for name, cell in reversed(list(zip(header, cells))) if name}
+        if any(named.values()):
+            yield Row(path, number, named)
+
+
+def read_workbook(path: Path) -> dict[str, Table]:
+    try:
+        with CalamineWorkbook.from_path(_checked(path)) as book:
+            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    except (CalamineError, OSError) as error:
+        raise SheetError(f"{path}: not a readable workbook ({error})") from None
+    return {name: [[_text(cell) for cell in row] for row in rows] for name, rows in sheets.items()}
+
+
+def _tables(path: Path) -> Iterator[Table]:
+    """A workbook's sheets, or a text file split by each of the usual separators."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        yield from read_workbook(path).values()
+        return
+    try:
+        text = _checked(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SheetError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8' or as a workbook") from None
+    # A comma comes last: it is the decimal sign in sheets that use the others.
+    for separator in "\t;|,":
+        try:
+            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != "\t")
+            table = [[_text(cell) for cell in row] for row in reader]
+        except csv.Error as error:
+            raise SheetError(f"{path}: not a readable table ({error})") from None
+        if separator == "," or any(len(row) > 1 for row in table[:_TITLE_ROWS]):
+            yield table
+
+
+def _checked(path: Path) -> Path:
+    if not path.is_file():
+        raise SheetError(f"{path}: no such file")
+    if path.stat().st_size > MAX_SHEET_BYTES:
+        raise SheetError(f"{path}: larger than the limit of {MAX_SHEET_BYTES // 10**6} MB for a sheet")
+    return path
+
+
+def _text(cell: object) -> str:
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return text[1:] if re.match(r"'[=+\-@]", text) else text  # the quote that keeps a spreadsheet from running it
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.lower())

@@ -1,0 +1,42 @@
+"""The gate: how high a score must be for normal footage to reach it only so often."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from adsme_tf.errors import AdsmeError
+
+KEPT = 2000  # highest scores that are stored
+_TAIL = 10  # of the highest scores, from which rarer ones are extrapolated
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The candidates that some normal footage gave."""
+
+    scores: np.ndarray  # highest first
+    rates: np.ndarray  # how many a minute reached each
+    minutes: float  # of footage
+
+    @staticmethod
+    def of(people: list[tuple[list[float], float]]) -> "Calibration":
+        """From each person's candidate scores and minutes. Everyone counts alike, up to a minute of footage each."""
+        shares = np.array([min(minutes, 1.0) ** 0.5 for _, minutes in people])
+        weights = [[share / shares.sum() / minutes] * len(scores) for share, (scores, minutes) in zip(shares, people)]
+        scores = np.concatenate([scores for scores, _ in people])
+        order = np.argsort(-scores)[:KEPT]
+        return Calibration(scores[order], np.cumsum(np.concatenate(weights)[order]), sum(m for _, m in people))
+
+    def threshold(self, false_alarms: float) -> float:
+        """The score that normal footage passes `false_alarms` times a minute."""
+        if not 0 < false_alarms < np.inf:
+            raise AdsmeError(f"false alarms must be a number of events a minute above 0, not {false_alarms:g}")
+        scores = self.scores[self.scores > 0]
+        if not len(scores):
+            return 0.0
+        # Among the few highest scores chance rules, so a power law through them stands in, and goes on beyond them.
+        anchor = min(_TAIL, len(scores)) - 1
+        if false_alarms >= self.rates[anchor]:
+            return float(np.interp(false_alarms, self.rates[: len(scores)], scores))
+        slope = np.log(scores[:anchor] / scores[anchor]).mean() if anchor else 0.25
+        return float(scores[anchor] * (self.rates[anchor] / false_alarms) ** slope)

@@ -1,0 +1,182 @@
+"""The cache that `prepare` writes: one HDF5 file of block sequences for each clip, and an index."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from adsme_tf.config import Settings, preset
+from adsme_tf.databases.layouts import read_source
+from adsme_tf.databases.source import Source
+from adsme_tf.errors import AdsmeError, FootageError, StorageError
+from adsme_tf.events import Clip, Label
+from adsme_tf.files import fingerprint, reading_hdf5, reading_json, write_json, write_text, writing_hdf5
+from adsme_tf.footage.sequences import Piece, SequenceReader, Signals, Timeline
+from adsme_tf.parallel import in_parallel
+from adsme_tf.progress import SILENT, Progress
+from adsme_tf.series import runs
+
+VERSION = 1
+INDEX_FILE, UNUSABLE_FILE = "index.json", "unusable.txt"
+_READ_BYTES = 8_000_000  # of blocks at a time
+
+
+@dataclass(frozen=True)
+class CachedClip:
+    clip: Clip
+    file: Path
+
+    def open(self) -> AbstractContextManager[h5py.File]:
+        return reading_hdf5(self.file, "cache", VERSION)
+
+    @property
+    def person(self) -> str:
+        """A clip without a subject counts as a person of its own."""
+        return self.clip.subject or self.clip.name
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        with self.open() as file:
+            return Timeline(file["frame_numbers"][:], file["frame_times"][:], list(file.attrs["notes"]))
+
+    def signals(self) -> Signals:
+        with self.open() as file:
+            return Signals(*(file[column.name][:] for column in fields(Signals)))
+
+    def pieces(self) -> Iterator[Piece]:
+        """The clip as `SequenceReader` gave it, a few megabytes at a time."""
+        signals = self.signals()
+        with self.open() as file:
+            size = max(1, _READ_BYTES // file["blocks"][0].nbytes)
+            for track in signals.tracks():
+                for start in range(track.start, track.stop, size):
+                    steps = slice(start, min(start + size, track.stop))
+                    yield Piece(signals[steps], file["blocks"][steps], file["context"][steps])
+
+    def normal_spans(self, margin: float) -> list[tuple[int, int]]:
+        """The first and last step of each unbroken stretch over `margin` seconds from any micro-expression."""
+        signals, timeline = self.signals(), self.timeline
+        normal = np.ones(len(signals), bool)
+        for label in self.clip.micro:
+            onset, offset = np.interp([label.onset, label.offset], timeline.numbers, timeline.times)
+            normal &= (signals.time < onset - margin - 1e-6) | (signals.time > offset + margin + 1e-6)
+        return [(t.start + first, t.start + last) for t in signals.tracks() for first, last in runs(normal[t])]
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+    preset: str
+    layout: str
+    stand_in: str
+    clips: list[CachedClip]
+    problems: list[str]  # the rows and files that could not be used
+    unreadable: int = 0  # how many of those were files
+
+    @property
+    def people(self) -> list[str]:
+        return sorted({clip.person for clip in self.clips})
+
+    def of(self, people: Iterable[str]) -> list[CachedClip]:
+        wanted = set(people)
+        return [clip for clip in self.clips if clip.person in wanted]
+
+    def check_fits(self, settings: Settings) -> None:
+        with self.clips[0].open() as file:
+            if file["blocks"].shape[2:] != settings.block_shape:
+                raise StorageError(
+                    f"{self.folder}: prepared for the {self.preset} preset, whose blocks do not suit {settings.name}; "
+                    f"run prepare with --preset {settings.name}"
+                )
+
+
+def prepare(
+    source: str | Path | Source,
+    out: str | Path,
+    settings: Settings | str = "motion",
+    fps: float | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress = SILENT,
+) -> Cache:
+    """Write the block sequences of videos, a manifest or a database. Clips that are there and unchanged are kept."""
+    settings, out = preset(settings), Path(out)
+    source = source if isinstance(source, Source) else read_source(Path(source), fps)
+    if source.full_release:
+        raise AdsmeError(f"{source.path}: this release has no normal frames to learn from; use {source.full_release}")
+    clips = [replace(clip, path=clip.path.resolve()) for clip in source.clips if clip.name not in source.doubtful]
+    tasks = [(clip, settings, out.resolve()) for clip in clips]
+    results: dict[int, CachedClip | AdsmeError] = {}
+    with progress.task("Preparing", len(tasks)) as advance:
+        for index, result in in_parallel(_cache_clip, tasks, jobs, scheduler):
+            results[index] = result
+            advance()
+    cached = [result for _, result in sorted(results.items()) if isinstance(result, CachedClip)]
+    failures = [str(result) for _, result in sorted(results.items()) if isinstance(result, AdsmeError)]
+    problems = source.problems + failures
+    if not cached:
+        raise AdsmeError(problems[-1])
+    entries = [asdict(c.clip) | {"path": str(c.clip.path), "file": c.file.name} for c in cached]
+    about = {"preset": settings.name, "layout": source.layout, "stand_in": source.stand_in, "problems": problems}
+    write_text(out / UNUSABLE_FILE, "".join(f"{problem}\n" for problem in problems))
+    write_json(out / INDEX_FILE, "cache", VERSION, about | {"clips": entries})
+    return replace(open_cache(out), unreadable=len(failures))
+
+
+def open_cache(folder: str | Path | Cache) -> Cache:
+    """Open a cache, refusing it if a video that it was made from has changed since."""
+    if isinstance(folder, Cache):
+        return folder
+    folder = Path(folder)
+    with reading_json(folder / INDEX_FILE, "cache", VERSION) as index:
+        clips = []
+        for entry in index.pop("clips"):
+            file, labels = folder / Path(entry.pop("file")).name, tuple(Label(**label) for label in entry["labels"])
+            clips.append(CachedClip(Clip(**entry | {"path": Path(entry["path"]), "labels": labels}), file))
+        cache = Cache(folder, clips=clips, **index)
+    for cached in clips:
+        if cached.clip.path.exists() and not _is_fresh(cached):
+            raise StorageError(f"{cached.file}: damaged, or {cached.clip.path} has changed since; run prepare again")
+    return cache
+
+
+def _cache_clip(clip: Clip, settings: Settings, out: Path) -> CachedClip:
+    key = hashlib.sha256(repr((str(clip.path), clip.fps, settings.block_shape)).encode()).hexdigest()[:20]
+    cached = CachedClip(clip, out / f"{key}.h5")
+    if not (clip.path.exists() and _is_fresh(cached)):
+        _write(cached, settings)
+    first, last = cached.timeline.numbers[[0, -1]]
+    for label in clip.labels:
+        if label.offset < first or label.onset > last:
+            raise FootageError(f"{clip.path}: the label {label.onset}-{label.offset} is outside frames {first}-{last}")
+    return cached
+
+
+def _is_fresh(cached: CachedClip) -> bool:
+    try:
+        with cached.open() as file:
+            return bool(file.attrs["source"] == fingerprint(cached.clip.path))
+    except StorageError:
+        return False
+
+
+def _write(cached: CachedClip, settings: Settings) -> None:
+    reader = SequenceReader(cached.clip, settings)
+    with writing_hdf5(cached.file, "cache", VERSION) as file:
+        for piece in reader:
+            for name, rows in (vars(piece.signals) | {"blocks": piece.blocks, "context": piece.context}).items():
+                if name not in file:
+                    # A chunk is whole steps, as a read is.
+                    chunk = (max(1, 32_000 // max(32, rows[0].nbytes)), *(max(1, side) for side in rows.shape[1:]))
+                    file.create_dataset(name, (0, *rows.shape[1:]), rows.dtype, maxshape=(None,) * rows.ndim, chunks=chunk)
+                file[name].resize(len(file[name]) + len(rows), axis=0)
+                file[name][-len(rows) :] = rows
+        if reader.timeline.damage:
+            raise FootageError(reader.timeline.damage)
+        file["frame_numbers"], file["frame_times"] = reader.timeline.numbers, reader.timeline.times
+        file.attrs.update(source=fingerprint(cached.clip.path), notes=np.array(reader.timeline.notes, h5py.string_dtype()))

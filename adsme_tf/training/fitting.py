@@ -1,0 +1,88 @@
+"""Fitting a spotter from a cache: the features, then their density, then the gate."""
+
+import hashlib
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from adsme_tf.config import Settings, preset
+from adsme_tf.databases.splits import Split, default_split
+from adsme_tf.features.sliding import Encoder
+from adsme_tf.files import fingerprint
+from adsme_tf.postprocess.mixtures import Mixtures, fit_mixtures
+from adsme_tf.progress import SILENT, Progress
+from adsme_tf.scoring import Weights, make_encoder
+from adsme_tf.spotter import Spotter
+from adsme_tf.training.cache import Cache, open_cache
+from adsme_tf.training.sampling import WindowSampler
+from adsme_tf.version import __version__
+
+CHECKPOINTS = ".checkpoints"
+_RUN = 5  # overlapping windows that are drawn together for the GMMs, and so share their convolutions
+
+
+def train(
+    cache: str | Path | Cache,
+    out: str | Path | None = None,
+    settings: Settings | str | None = None,
+    split: Split | None = None,
+    precision: str = "auto",
+    strategy: Any = None,
+    progress: Progress = SILENT,
+) -> Spotter:
+    """Learn normal behaviour from a cache and save the model in `out`, where an interrupted run is taken up again.
+
+    `settings` defaults to the cache's preset, `split` to `default_split`, and `strategy` to every visible GPU.
+    """
+    cache = open_cache(cache)
+    settings = preset(settings or cache.preset)
+    cache.check_fits(settings)
+    split = split or split_of(cache)
+    if set(split.train) & set(split.validation):
+        progress.say("only one person to learn from: validation and the gate use the training footage")
+    provenance = {"adsme": __version__, "layout": cache.layout, "stand_in": cache.stand_in, "people": asdict(split)}
+    provenance["recipe"] = recipe = recipe_of(cache, settings, split)
+    checkpoints = Path(out) / CHECKPOINTS if out else None
+    weights: Weights = {}
+    mixtures = None
+    if settings.learns:
+        samplers = WindowSampler(cache.of(split.train), settings), WindowSampler(cache.of(split.validation), settings)
+        if settings.features == "autoencoder":
+            from adsme_tf.training.trainer import Trainer
+
+            trainer = Trainer(settings, samplers, checkpoints, recipe, precision, strategy, progress)
+            weights = trainer.fit_autoencoder()
+            provenance |= {"precision": trainer.precision, "history": trainer.history}
+        mixtures = fit_density(make_encoder(settings, weights), samplers[0], settings, progress)
+        if settings.density == "mdn":
+            weights = trainer.fit_density(mixtures)
+    spotter = Spotter(settings, weights, mixtures, provenance=provenance).calibrated(cache.of(split.validation), progress)
+    if out and checkpoints:
+        spotter.save(out)
+        shutil.rmtree(checkpoints, ignore_errors=True)
+    return spotter
+
+
+def split_of(cache: Cache) -> Split:
+    return default_split(cache.layout, cache.people, labelled=any(clip.clip.micro for clip in cache.clips))
+
+
+def recipe_of(cache: Cache, settings: Settings, split: Split) -> str:
+    """Changes whenever training would give another model."""
+    clips = [(clip.person, clip.clip.labels, fingerprint(clip.file)) for clip in cache.clips]
+    return hashlib.sha256(repr((__version__, settings, split, clips)).encode()).hexdigest()[:16]
+
+
+def fit_density(encoder: Encoder, sampler: WindowSampler, settings: Settings, progress: Progress = SILENT) -> Mixtures:
+    """The GMMs, on the latents of normal windows at every scale."""
+    room = (sampler.longest - 1) // max(settings.scales) + 1 - settings.window
+    run = int(np.clip(1 + room // settings.hop, 1, _RUN))
+    count, latents = -(-settings.density_windows // run), []
+    with progress.task("Fitting the GMMs", count) as advance:
+        for blocks, _ in sampler.draw(count, settings.window + (run - 1) * settings.hop, settings.scales, [settings.seed]):
+            latents.append(encoder.per_window(encoder.per_step(blocks))[:: settings.hop])
+            advance()
+        return fit_mixtures(np.concatenate(latents), settings.components, settings.subspace, settings.seed)
