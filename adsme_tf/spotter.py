@@ -45,7 +45,11 @@ class Spotter:
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def spot(
-        self, video: str | Path | Clip, fps: float | None = None, face: int | None = None, watch: Callable[[Step], None] | None = None
+        self,
+        video: str | Path | Clip,
+        fps: float | None = None,
+        face: int | None = None,
+        watch: Callable[[Step], None] | None = None,
     ) -> Result:
         """Find the events in a video, or in a frame folder of `fps` frames a second. `watch` sees each step read."""
         clip = video if isinstance(video, Clip) else Clip(Path(video).name, Path(video), fps=fps)
@@ -72,7 +76,9 @@ class Spotter:
     def network(self) -> "Autoencoder":
         """The Keras models: `encoder`, `decoder`, `whole` and their parts."""
         if self.settings.features != "autoencoder":
-            raise AdsmeError(f"the {self.settings.name} model has no network: its features are {self.settings.features}")
+            raise AdsmeError(
+                f"the {self.settings.name} model has no network: its features are {self.settings.features}"
+            )
         from adsme_tf.networks.autoencoder import Autoencoder
 
         return Autoencoder(self.settings, self.weights)
@@ -135,6 +141,8 @@ def calibration_of(results: Iterable[Result]) -> Calibration:
     minutes: dict[str, float] = defaultdict(float)
     for result in results:
         labels, person = result.clip.micro, result.clip.subject or result.clip.name
-        scores[person] += [e.score for e in result.candidates if all(e.offset < x.onset or e.onset > x.offset for x in labels)]
+        scores[person] += [
+            e.score for e in result.candidates if all(e.offset < x.onset or e.onset > x.offset for x in labels)
+        ]
         minutes[person] += result.scored_seconds / 60
     return Calibration.of([(scores[person], minutes[person]) for person in minutes])

@@ -36,7 +36,9 @@ def animated_clips(portraits: Path, folder: Path) -> list[Clip]:
     clips = []
     for seed, file in enumerate(portrait_files(portraits)):
         rng, path = np.random.default_rng(seed), folder / f"{file.stem}.mp4"
-        camera = Camera(rng.choice([24, 25, 30, 30, 60, 100]), rng.uniform(42, 100), rng.normal(0, 4), rng.uniform(0.5, 1))
+        camera = Camera(
+            rng.choice([24, 25, 30, 30, 60, 100]), rng.uniform(42, 100), rng.normal(0, 4), rng.uniform(0.5, 1)
+        )
         if not path.exists():
             frames = animate(load_portrait(file), random_script(SECONDS, seed, speech=seed % 5 == 0), camera)
             write_video(path, frames, camera.fps, quality=int(rng.integers(16, 26)))

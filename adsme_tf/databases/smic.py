@@ -50,5 +50,7 @@ def read_smic(root: Path, _: Path) -> Source:
         subject = subject_number(folder.parent.name)
         if folder.name == "micro" and subject is not None and folder.parent.parent.name not in ("VIS", "NIR"):
             for path in (path for emotion in subfolders(folder) for path in subfolders(emotion)):
-                source.clips.append(Clip(f"s{subject:02}/{path.name}", path, str(subject), _FPS, emotion=path.parent.name))
+                source.clips.append(
+                    Clip(f"s{subject:02}/{path.name}", path, str(subject), _FPS, emotion=path.parent.name)
+                )
     return source

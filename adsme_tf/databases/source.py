@@ -26,7 +26,9 @@ class Source:
     full_release: str = ""  # for a release cut from onset to offset: the one that has normal frames too
     stand_in: str = ""  # what made-up data this is, to be said with every result
 
-    def add_rows(self, rows: Iterable[Row], clip_of: Callable[[Row], Clip], labels_of: Callable[[Row], list[Label]]) -> None:
+    def add_rows(
+        self, rows: Iterable[Row], clip_of: Callable[[Row], Clip], labels_of: Callable[[Row], list[Label]]
+    ) -> None:
         """Gather rows into clips, one for each name, and list the rows that fail."""
         clips = {clip.name: clip for clip in self.clips}
         for row in rows:

@@ -53,7 +53,9 @@ class Hog3d(_Histograms):
         return _histograms(face + 20 * (2 * half[:, None] + half), 80, strength)
 
 
-def lbp_counts(grey: np.ndarray, plane: tuple[int, int] = (_ROWS, _COLUMNS), trim: tuple[int, ...] = (_ROWS, _COLUMNS)) -> np.ndarray:
+def lbp_counts(
+    grey: np.ndarray, plane: tuple[int, int] = (_ROWS, _COLUMNS), trim: tuple[int, ...] = (_ROWS, _COLUMNS)
+) -> np.ndarray:
     """(steps, blocks, 59): how often each uniform pattern, or any other, shows within the borders that `trim` drops."""
     centre = _moved(grey, {}, trim)
     codes = np.zeros(centre.shape, np.uint8)

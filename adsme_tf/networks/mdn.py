@@ -44,7 +44,9 @@ class DensityNetwork(keras.Model):
 
     def call(self, latents: Any, context: Any) -> tuple[Any, Any]:
         white = ops.einsum("nbd,bda->nba", latents - self.centre, self.whitener)
-        outputs = ops.reshape(self.head(self.shared(self.by_block(context))), (-1, BLOCKS, _COMPONENTS, 1 + 2 * self.axes))
+        outputs = ops.reshape(
+            self.head(self.shared(self.by_block(context))), (-1, BLOCKS, _COMPONENTS, 1 + 2 * self.axes)
+        )
         log_weights, means = ops.log_softmax(outputs[..., 0]), outputs[..., 1 : 1 + self.axes]
         spreads = _LEAST_SPREAD + ops.exp(ops.minimum(outputs[..., 1 + self.axes :], 4.0))
         peaks = -ops.sum(ops.log(spreads), axis=-1) - 0.5 * self.axes * math.log(2 * math.pi)

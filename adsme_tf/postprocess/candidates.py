@@ -30,7 +30,11 @@ class Findings:
 
 
 def find_candidates(
-    signals: Signals, block_scores: np.ndarray, timeline: Timeline, settings: Settings, tuning: pulses.Tuning = pulses.TUNING
+    signals: Signals,
+    block_scores: np.ndarray,
+    timeline: Timeline,
+    settings: Settings,
+    tuning: pulses.Tuning = pulses.TUNING,
 ) -> Findings:
     """`block_scores` is (steps, 16), lower where a block is less normal."""
     curve, reasons = np.zeros(len(signals), np.float32), np.zeros(len(signals), np.uint8)
@@ -51,7 +55,9 @@ def find_candidates(
 Candidate = tuple[tuple[float, float, float], float, Place]  # onset, apex and offset in steps; score; place
 
 
-def _pulses(signals: Signals, likelihoods: np.ndarray | None, interval: float, tuning: pulses.Tuning, curve: np.ndarray) -> Iterator[Candidate]:
+def _pulses(
+    signals: Signals, likelihoods: np.ndarray | None, interval: float, tuning: pulses.Tuning, curve: np.ndarray
+) -> Iterator[Candidate]:
     for steps, own in _stretches(signals):
         stretch = signals[steps]
         surprise = None if likelihoods is None else np.median(likelihoods[steps], axis=0) - likelihoods[steps]
@@ -60,9 +66,15 @@ def _pulses(signals: Signals, likelihoods: np.ndarray | None, interval: float, t
         for peak in _tops(found.score, round(_APART_S * RATE), _WEAKEST):
             if own.start <= peak < own.stop:
                 trace = stretch.actions[:, found.by_action[peak].argmax()]
-                onset, apex, offset = (steps.start + step for step in fit_bounds(trace, peak, int(found.half_width[peak])))
+                onset, apex, offset = (
+                    steps.start + step for step in fit_bounds(trace, peak, int(found.half_width[peak]))
+                )
                 if offset - onset <= LONGEST_S * RATE:
-                    yield (onset, apex, offset), found.score[peak], place_by_muscles(found.by_action[peak], found.size[peak])
+                    yield (
+                        (onset, apex, offset),
+                        found.score[peak],
+                        place_by_muscles(found.by_action[peak], found.size[peak]),
+                    )
 
 
 def _adaptive(signals: Signals, likelihoods: np.ndarray, sigma: float, curve: np.ndarray) -> Iterator[Candidate]:
@@ -71,7 +83,11 @@ def _adaptive(signals: Signals, likelihoods: np.ndarray, sigma: float, curve: np
     curve[:] = (np.median(curves.smoothed) - curves.smoothed) * curves.nats
     for first, last in curves.intervals():
         apex = first + int(curve[first : last + 1].argmax())
-        yield (first, apex, last), curve[apex], place_by_blocks(curves.place(first, last), signals.actions[first : last + 1])
+        yield (
+            (first, apex, last),
+            curve[apex],
+            place_by_blocks(curves.place(first, last), signals.actions[first : last + 1]),
+        )
 
 
 def _peaks(signals: Signals, block_scores: np.ndarray, interval: float, curve: np.ndarray) -> Iterator[Candidate]:
@@ -84,7 +100,11 @@ def _peaks(signals: Signals, block_scores: np.ndarray, interval: float, curve: n
         for peak in _tops(curve[track], round(_APART_S / interval), 0.05):
             first, last = track.start + max(peak - half, 0), min(track.start + peak + half, track.stop - 1)
             blocks = np.argsort(block_scores[track.start + peak])[:2].tolist()
-            yield (first, track.start + peak, last), curve[track][peak], place_by_blocks(blocks, signals.actions[first : last + 1])
+            yield (
+                (first, track.start + peak, last),
+                curve[track][peak],
+                place_by_blocks(blocks, signals.actions[first : last + 1]),
+            )
 
 
 def _tops(curve: np.ndarray, apart: int, least: float) -> list[int]:
@@ -104,7 +124,9 @@ def _on_clock(signals: Signals) -> Signals:
     return Signals(*(getattr(signals, column.name)[ticks] for column in fields(signals)))
 
 
-def _event(signals: Signals, timeline: Timeline, steps: tuple[float, float, float], score: float, place: Place) -> Event:
+def _event(
+    signals: Signals, timeline: Timeline, steps: tuple[float, float, float], score: float, place: Place
+) -> Event:
     first = int(steps[0])
     times = signals.time[first : int(steps[2]) + 2]
     frames = [timeline.index_at(time) for time in np.interp(steps, first + np.arange(len(times)), times)]
@@ -113,7 +135,9 @@ def _event(signals: Signals, timeline: Timeline, steps: tuple[float, float, floa
     onset, apex, offset = timeline.numbers[frames].tolist()
     onset_s, apex_s, offset_s = timeline.times[frames].round(4).tolist()
     x, y = round(pixel.real, 1), round(pixel.imag, 1)
-    return Event(onset, apex, offset, onset_s, apex_s, offset_s, round(float(score), 3), place.regions, x, y, place.movement)
+    return Event(
+        onset, apex, offset, onset_s, apex_s, offset_s, round(float(score), 3), place.regions, x, y, place.movement
+    )
 
 
 def _apart(events: list[Event]) -> list[Event]:

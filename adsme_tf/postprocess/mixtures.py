@@ -28,7 +28,9 @@ class Mixtures:
     means: np.ndarray  # (blocks, components, axes)
     whiteners: np.ndarray  # (blocks, components, axes, axes): Cholesky factors of the precisions
 
-    def log_likelihood(self, latents: Any, einsum: Callable[..., Any] | None = None, logsumexp: Callable[..., Any] | None = None) -> Any:
+    def log_likelihood(
+        self, latents: Any, einsum: Callable[..., Any] | None = None, logsumexp: Callable[..., Any] | None = None
+    ) -> Any:
         """Equation 12 for (samples, blocks, dimensions), in float64. TensorFlow's two functions put it in a graph."""
         einsum, logsumexp = einsum or _einsum, logsumexp or np.logaddexp.reduce
         dimensions, axes = self.axes.shape[1:]
@@ -48,7 +50,9 @@ def fit_mixtures(latents: np.ndarray, components: int, axes: int, seed: int = 0)
     """Expectation-maximisation from a K-means start, on (samples, blocks, dimensions)."""
     if len(latents) < 2 * components:
         raise AdsmeError(f"{len(latents)} samples are too few for {components} mixture components")
-    blocks = [_fit_block(latents[:, block].astype(np.float64), components, axes, seed) for block in range(latents.shape[1])]
+    blocks = [
+        _fit_block(latents[:, block].astype(np.float64), components, axes, seed) for block in range(latents.shape[1])
+    ]
     return Mixtures(*map(np.array, zip(*blocks)))
 
 

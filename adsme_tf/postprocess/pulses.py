@@ -51,7 +51,9 @@ class Pulses:
     size: np.ndarray  # (steps, actions): its height in eye spans
 
 
-def find_pulses(signals: Signals, frame_interval: float, surprise: np.ndarray | None = None, tuning: Tuning = TUNING) -> Pulses:
+def find_pulses(
+    signals: Signals, frame_interval: float, surprise: np.ndarray | None = None, tuning: Tuning = TUNING
+) -> Pulses:
     """`surprise` (steps, 16) is how far each block's log-likelihood falls short, in nats."""
     steps = len(signals)
     best = Pulses(np.zeros(steps, np.float32), np.zeros(steps, int), *np.zeros((2, steps, len(ACTIONS)), np.float32))

@@ -1,9 +1,9 @@
 """Rendering a script on a portrait, and saving the frames as a video."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import av
@@ -15,8 +15,6 @@ from adsme_tf.files import replacing
 from adsme_tf.geometry import Pose, blob
 from adsme_tf.synthesis.portraits import Portrait
 from adsme_tf.synthesis.script import Script
-
-_COARSE = 2  # displacement is smooth, so it is worked out on every second pixel
 
 
 @dataclass(frozen=True)
@@ -44,16 +42,8 @@ def animate(portrait: Portrait, script: Script, camera: Camera) -> Iterator[np.n
     scale = min(1.0, 1.5 * camera.eye_span / portrait.pose.eye_span)
     source = cv2.resize(portrait.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     source_pose = Pose(portrait.pose.axis * scale, portrait.pose.origin * scale)
-    columns, rows = np.meshgrid(*(np.arange(0.5, side, _COARSE) for side in (width, height)))
-    points = ((columns + 1j * rows - camera.pose.origin) / camera.pose.axis).astype(np.complex64)
-
-    # Each face moves in its own way: its muscles lie a little off the mean and pull a little askew.
-    offset, skew = complex(*rng.normal(0, 0.03, 2)), complex(np.exp(1j * rng.normal(0, 0.15)))
-
-    @cache
-    def field(action: Action) -> np.ndarray:
-        return (action.field(points - offset) * skew).astype(np.complex64)
-
+    points = ((pixel_grid(camera.shape) - camera.pose.origin) / camera.pose.axis).astype(np.complex64)
+    field = cache(partial(personal_fields(rng), points=points))
     eyes = sum(blob(points, side - 0.01j, 0.11, 0.06) for side in (-0.5, 0.5))
     lids = sum(blob(points, side + 0.03j, 0.2, 0.1) for side in (-0.5, 0.5))
     depth = blob(points, 0.5j, 0.9, 1.3) + 0.35 * blob(points, 0.55j, 0.2, 0.3)  # a turn moves the nose furthest
@@ -70,12 +60,28 @@ def animate(portrait: Portrait, script: Script, camera: Camera) -> Iterator[np.n
             if strength := movement.strength(time):
                 shift += strength * field(movement.action)
         head = source_pose.moved(script.sway * complex(0.1 * zoom, 0.3 * roll), script.sway * complex(x, y))
-        where = (head.axis * (points - shift) + head.origin).astype(np.complex64)
-        where = cv2.resize(where.view(np.float32).reshape(*points.shape, 2), (width, height))
-        frame = cv2.remap(source, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        frame = sample(source, head.axis * (points - shift) + head.origin, camera.shape)
         top, left = rng.integers(height), rng.integers(width)
         gain = camera.brightness * (1 + script.flicker * (light + rng.normal(0, 0.3)))
         yield cv2.addWeighted(frame, gain, grain[top : top + height, left : left + width], 1, 0, dtype=cv2.CV_8U)
+
+
+def personal_fields(rng: np.random.Generator) -> Callable[..., np.ndarray]:
+    """How one face moves: its muscles lie a little off the mean face's, and pull a little askew."""
+    offset, skew = complex(*rng.normal(0, 0.03, 2)), complex(np.exp(1j * rng.normal(0, 0.15)))
+    return lambda action, points: (action.field(points - offset) * skew).astype(np.complex64)
+
+
+def pixel_grid(shape: tuple[int, ...]) -> np.ndarray:
+    """Complex pixel positions at half the resolution: displacement is smooth, so that is enough."""
+    rows, columns = ((np.arange(side // 2) + 0.5) * side / (side // 2) - 0.5 for side in shape[:2])
+    return columns + 1j * rows[:, None]
+
+
+def sample(image: np.ndarray, where: np.ndarray, shape: tuple[int, ...], mode: int = cv2.INTER_LINEAR) -> np.ndarray:
+    """A picture of `shape` that shows, at each point of its `pixel_grid`, the image at `where`."""
+    pairs = where.astype(np.complex64).view(np.float32).reshape(*where.shape, 2)
+    return cv2.remap(image, cv2.resize(pairs, shape[1::-1]), None, mode, borderMode=cv2.BORDER_REPLICATE)
 
 
 def write_video(path: Path, frames: Iterable[np.ndarray], fps: float, quality: int = 18) -> None:

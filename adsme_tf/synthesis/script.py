@@ -78,7 +78,9 @@ def random_script(
     for start in _moments(rng, seconds, 5.0) if speech else []:
         for syllable in start + np.cumsum(rng.uniform(0.12, 0.3, rng.integers(4, 12))):
             action, length = Action(str(rng.choice(["AU16", "AU16", "AU18", "AU14", "AU24"]))), rng.uniform(0.18, 0.35)
-            expressions.append(Movement(action, syllable, syllable + length / 2, syllable + length, rng.uniform(0.02, 0.09)))
+            expressions.append(
+                Movement(action, syllable, syllable + length / 2, syllable + length, rng.uniform(0.02, 0.09))
+            )
     return Script(
         seconds,
         planted,

@@ -173,10 +173,14 @@ def _write(cached: CachedClip, settings: Settings) -> None:
                 if name not in file:
                     # A chunk is whole steps, as a read is.
                     chunk = (max(1, 32_000 // max(32, rows[0].nbytes)), *(max(1, side) for side in rows.shape[1:]))
-                    file.create_dataset(name, (0, *rows.shape[1:]), rows.dtype, maxshape=(None,) * rows.ndim, chunks=chunk)
+                    file.create_dataset(
+                        name, (0, *rows.shape[1:]), rows.dtype, maxshape=(None,) * rows.ndim, chunks=chunk
+                    )
                 file[name].resize(len(file[name]) + len(rows), axis=0)
                 file[name][-len(rows) :] = rows
         if reader.timeline.damage:
             raise FootageError(reader.timeline.damage)
         file["frame_numbers"], file["frame_times"] = reader.timeline.numbers, reader.timeline.times
-        file.attrs.update(source=fingerprint(cached.clip.path), notes=np.array(reader.timeline.notes, h5py.string_dtype()))
+        file.attrs.update(
+            source=fingerprint(cached.clip.path), notes=np.array(reader.timeline.notes, h5py.string_dtype())
+        )

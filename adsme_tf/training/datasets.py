@@ -18,7 +18,9 @@ from adsme_tf.training.sampling import WindowSampler
 _SHUFFLE_VALUES = 30_000_000  # held for mixing the blocks of different faces
 
 
-def block_windows(sampler: WindowSampler, settings: Settings, length: int, batch: int, steps: int, seed: Sequence[int]) -> tf.data.Dataset:
+def block_windows(
+    sampler: WindowSampler, settings: Settings, length: int, batch: int, steps: int, seed: Sequence[int]
+) -> tf.data.Dataset:
     """`steps` batches of single blocks' windows: (batch, length, side, side, channels)."""
 
     def faces() -> Iterator[np.ndarray]:
@@ -32,7 +34,9 @@ def block_windows(sampler: WindowSampler, settings: Settings, length: int, batch
     return mixed.batch(batch, drop_remainder=True).take(steps).prefetch(2)
 
 
-def face_windows(sampler: WindowSampler, settings: Settings, batch: int, steps: int, seed: Sequence[int]) -> tf.data.Dataset:
+def face_windows(
+    sampler: WindowSampler, settings: Settings, batch: int, steps: int, seed: Sequence[int]
+) -> tf.data.Dataset:
     """`steps` batches of whole faces at true speed: blocks (batch, 16, window, ...) and context (batch, hop, 16, n)."""
 
     def batches() -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -59,7 +59,9 @@ def train(
         mixtures = fit_density(make_encoder(settings, weights), samplers[0], settings, progress)
         if settings.density == "mdn":
             weights = trainer.fit_density(mixtures)
-    spotter = Spotter(settings, weights, mixtures, provenance=provenance).calibrated(cache.of(split.validation), progress)
+    spotter = Spotter(settings, weights, mixtures, provenance=provenance).calibrated(
+        cache.of(split.validation), progress
+    )
     if out and checkpoints:
         spotter.save(out)
         shutil.rmtree(checkpoints, ignore_errors=True)
@@ -82,7 +84,9 @@ def fit_density(encoder: Encoder, sampler: WindowSampler, settings: Settings, pr
     run = int(np.clip(1 + room // settings.hop, 1, _RUN))
     count, latents = -(-settings.density_windows // run), []
     with progress.task("Fitting the GMMs", count) as advance:
-        for blocks, _ in sampler.draw(count, settings.window + (run - 1) * settings.hop, settings.scales, [settings.seed]):
+        for blocks, _ in sampler.draw(
+            count, settings.window + (run - 1) * settings.hop, settings.scales, [settings.seed]
+        ):
             latents.append(encoder.per_window(encoder.per_step(blocks))[:: settings.hop])
             advance()
         return fit_mixtures(np.concatenate(latents), settings.components, settings.subspace, settings.seed)

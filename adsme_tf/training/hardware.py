@@ -24,7 +24,7 @@ def default_strategy() -> tf.distribute.Strategy:
 
 
 def choose_precision(precision: str, settings: Settings) -> str:
-    """`auto` is bfloat16 for a wide network on hardware with matrix units for it, and float32 otherwise."""
+    """`auto` is bfloat16 for a wide network on hardware that computes in it, and float32 otherwise."""
     if precision in _POLICIES:
         return precision
     if precision != "auto":
@@ -34,7 +34,7 @@ def choose_precision(precision: str, settings: Settings) -> str:
         capable = all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
     else:
         processor = Path("/proc/cpuinfo")
-        capable = processor.exists() and b"amx_bf16" in processor.read_bytes()
+        capable = processor.exists() and b"_bf16" in processor.read_bytes()
     return "bfloat16" if capable and settings.filters >= _WIDE else "float32"
 
 

@@ -26,13 +26,17 @@ class WindowSampler:
         if self.longest < (needed := (settings.window - 1) * min(settings.scales) + 1):
             raise AdsmeError(f"{clips[0].file.parent}: no stretch of normal footage is {needed} steps long")
 
-    def plan(self, count: int, length: int, scales: Sequence[int], seed: Sequence[int]) -> Iterator[tuple[CachedClip, slice]]:
+    def plan(
+        self, count: int, length: int, scales: Sequence[int], seed: Sequence[int]
+    ) -> Iterator[tuple[CachedClip, slice]]:
         """`count` windows of `length` steps, as clips and slices. Scales that fit in no stretch are left out."""
         rng = np.random.default_rng(seed)
         pools = []  # for each scale: each person's stretches, with the running count of the starts in them
         for scale in scales:
             reach = (length - 1) * scale
-            people = [(s, np.cumsum([max(0, last - first + 1 - reach) for _, first, last in s])) for s in self._spans.values()]
+            people = [
+                (s, np.cumsum([max(0, last - first + 1 - reach) for _, first, last in s])) for s in self._spans.values()
+            ]
             if people := [(spans, starts) for spans, starts in people if spans and starts[-1]]:
                 pools.append((scale, reach, people))
         for _ in range(count):
@@ -44,7 +48,9 @@ class WindowSampler:
             start = int(last - reach - (starts[index] - 1 - pick))
             yield clip, slice(start, start + reach + 1, scale)
 
-    def draw(self, count: int, length: int, scales: Sequence[int], seed: Sequence[int]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def draw(
+        self, count: int, length: int, scales: Sequence[int], seed: Sequence[int]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The planned windows' blocks (length, 16, ...) and context, read as they are needed."""
         with ExitStack() as stack:
             opened = {}

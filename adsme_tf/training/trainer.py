@@ -79,16 +79,26 @@ class Trainer:
         history = self._restore(stage, variables)
 
         def batches(part: int, count: int, epoch: int) -> tf.data.Dataset:
-            data = stage.batches(self.samplers[part], count, [self.settings.seed, zlib.crc32(stage.name.encode()), epoch])
+            data = stage.batches(
+                self.samplers[part], count, [self.settings.seed, zlib.crc32(stage.name.encode()), epoch]
+            )
             # `fit` wants a target for each sample; the objective needs none.
             return data.map(lambda *batch: (batch if batch[1:] else batch[0], tf.zeros(tf.shape(batch[0])[0])))
 
         with self.progress.task(f"Training: {stage.name}", total) as advance:
             advance(len(history) * steps)
-            tick, checks = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: advance()), max(2, steps // 10)
+            tick, checks = (
+                keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: advance()),
+                max(2, steps // 10),
+            )
             for epoch in range(len(history) + 1, stage.epochs + 1):
-                fitted = model.fit(batches(0, steps, epoch), steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=[tick])
-                loss, validation = fitted.history["loss"][0], model.evaluate(batches(1, checks, 0), steps=checks, verbose=0)
+                fitted = model.fit(
+                    batches(0, steps, epoch), steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=[tick]
+                )
+                loss, validation = (
+                    fitted.history["loss"][0],
+                    model.evaluate(batches(1, checks, 0), steps=checks, verbose=0),
+                )
                 if not np.isfinite(loss):
                     raise AdsmeError(f"training diverged in the {stage.name} stage; lower the learning_rate setting")
                 history.append({"stage": stage.name, "epoch": epoch, "loss": loss, "validation": validation})
