@@ -1,11 +1,12 @@
 """The settings of the one pipeline, and the presets that name its useful corners."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import Literal, get_args, get_origin
 
 from adsme_tf.errors import AdsmeError
 
-MAX_WINDOW_VALUES = 200_000_000  # in one window's first feature maps; the paper's has 5 million
+MAX_GB = 256  # of memory that settings may ask for; the paper preset asks for about 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Settings:
     # From likelihoods to events
     decision: Literal["pulses", "adaptive", "peaks"] = "pulses"
     smoothing: float = 10.0  # sigma in steps, for the adaptive threshold (section 3.2.2)
-    false_alarms: float = 1.0  # the gate's default, in events a minute of normal footage
+    false_alarms: float = 3.0  # the gate's default, in events a minute of normal footage
 
     # Training: epochs of each stage, each epoch being `steps` batches of `batch` windows
     conv_epochs: int = 3
@@ -52,7 +53,12 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for setting in fields(self):
+            if get_origin(setting.type) is Literal and getattr(self, setting.name) not in get_args(setting.type):
+                raise AdsmeError(f"the setting {setting.name} must be one of {', '.join(get_args(setting.type))}")
         counts = ("block_size", "window", "hop", "conv_layers", "filters", "components", "subspace", "steps", "batch")
+        if self.conv_layers > 12:
+            raise AdsmeError(f"the setting conv_layers may be 12 at most, not {self.conv_layers}")
         for name in (*counts, "density_windows", "learning_rate", "false_alarms", "smoothing"):
             if not getattr(self, name) > 0:
                 raise AdsmeError(f"the setting {name} must be above 0, not {getattr(self, name)}")
@@ -63,11 +69,14 @@ class Settings:
             "scales must be whole numbers from 1": bool(self.scales) and min(self.scales) >= 1,
             "motion input has blocks of 6": self.input == "pixels" or self.block_size == 6,
             "LBP and HOG features need pixel input": self.input == "pixels" or self.features in ("autoencoder", "flow"),
+            "epochs and the seed may not be negative": all(
+                value >= 0 for name, value in vars(self).items() if name.endswith(("epochs", "seed"))
+            ),
+            "the decision pulses needs motion input": self.decision != "pulses" or self.input == "motion",
             "the density network needs the autoencoder and motion input": self.density == "gmm"
             or (self.features, self.input) == ("autoencoder", "motion"),
-            f"one window would hold over {MAX_WINDOW_VALUES:,} values; lower window, block_size or filters": (
-                self.window * self.block_size**2 // 4 * self.filters <= MAX_WINDOW_VALUES
-            ),
+            f"training would need about {self.training_gb:,.0f} GB, past the limit of {MAX_GB}; lower batch, window, "
+            "block_size, filters or density_windows": self.training_gb <= MAX_GB,
         }
         for rule, holds in rules.items():
             if not holds:
@@ -86,8 +95,29 @@ class Settings:
         return -(-self.block_size // 2**self.conv_layers)
 
     @property
+    def training_gb(self) -> float:
+        """Roughly: a batch's largest feature maps with their gradients, the weights, and the latents for the GMMs."""
+        maps = 12 * self.batch * self.window * self.block_size**2 * self.filters
+        weights = 4 * 9 * (2 * self.conv_layers + 10) * self.filters**2
+        latents = 2 * 16 * self.density_windows * self.latent_side**2 * self.filters
+        return 4 * (maps + weights + latents) / 1e9
+
+    @property
     def learns(self) -> bool:
         return self.features not in ("flow", "lbp-difference")
+
+    def changed(self, assignments: Iterable[str]) -> "Settings":
+        """With settings given as text, such as `window=30` or `scales=1,2`."""
+        changes = {}
+        for name, _, text in (assignment.partition("=") for assignment in assignments):
+            if name not in vars(self):
+                raise AdsmeError(f"no setting is called {name!r}; choose from {', '.join(vars(self))}")
+            kind = type(getattr(self, name))
+            try:
+                changes[name] = tuple(map(int, text.split(","))) if kind is tuple else kind(text)
+            except ValueError:
+                raise AdsmeError(f"the setting {name} takes a value like {getattr(self, name)}, not {text!r}") from None
+        return replace(self, **changes)  # type: ignore[arg-type]
 
     def quick(self) -> "Settings":
         """A narrow network and a short run, for tests and notebooks. It reads the same cache."""

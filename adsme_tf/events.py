@@ -20,6 +20,11 @@ class Event:
     y: float
     movement: str
     emotion: str = ""
+    note: str = ""  # from a review
+
+    @property
+    def caption(self) -> str:
+        return ", ".join(filter(None, [self.movement, self.emotion])) + f" (score {self.score:.1f})"
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,17 @@ class Clip:
     fps: float | None = None  # replaces the file's own timing
     labels: tuple[Label, ...] = ()
     emotion: str = ""  # of the clip as a whole, where it has no intervals
+    face: int | None = None  # which face to follow, from 1 at the picture's left; the largest by default
+
+    @property
+    def person(self) -> str:
+        """A clip without a subject counts as a person of its own."""
+        return self.subject or self.name
 
     @property
     def micro(self) -> list[Label]:
         return [label for label in self.labels if label.micro]
+
+
+def shared_frames(a: Event | Label, b: Event | Label) -> int:
+    return max(0, min(a.offset, b.offset) - max(a.onset, b.onset) + 1)

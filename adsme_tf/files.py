@@ -19,11 +19,19 @@ from adsme_tf.errors import StorageError
 def replacing(path: Path) -> Iterator[Path]:
     """A hidden draft to write to, which takes the place of `path` only if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    draft = path.with_name(f".draft-{short_hash(path.name, os.getpid())}{path.suffix}")
     try:
         yield draft
         os.replace(draft, path)
+    except OSError as error:
+        raise StorageError(f"{path}: could not be written ({error.strerror or error})") from None
     finally:
+        draft.unlink(missing_ok=True)
+
+
+def clear_drafts(folder: Path) -> None:
+    """Remove what a killed run left half written."""
+    for draft in folder.rglob(".draft-" + "[0-9a-f]" * 16 + "*"):
         draft.unlink(missing_ok=True)
 
 
@@ -73,7 +81,7 @@ def read_arrays(group: h5py.Group) -> list[np.ndarray]:
 
 
 def write_json(path: Path, kind: str, version: int, content: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"kind": kind, "version": version} | content, indent=1, ensure_ascii=False) + "\n")
+    write_text(path, json.dumps({"kind": kind, "version": version} | content, indent=1) + "\n")
 
 
 @contextmanager
@@ -96,6 +104,11 @@ def fingerprint(path: Path) -> str:
     files = sorted(file for file in path.iterdir() if not file.name.startswith(".")) if path.is_dir() else [path]
     facts = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns) for file in files]
     return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+def short_hash(*facts: object) -> str:
+    """A file name or key that stands for some plain values."""
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
 def _check_version(path: Path, found: int, known: int) -> None:

@@ -9,11 +9,24 @@ from typing import Any
 import numpy as np
 
 from adsme_tf.errors import StorageError
-from adsme_tf.files import read_arrays, reading_hdf5, reading_json, write_arrays, write_json, writing_hdf5
+from adsme_tf.files import clear_drafts, read_arrays, reading_hdf5, reading_json, write_arrays, write_json, writing_hdf5
 
 VERSION = 1
 MODEL_FILE = "model.json"
 Arrays = Mapping[str, Sequence[np.ndarray]]
+
+
+def holds(folder: Path, kind: str) -> bool:
+    """Whether a model of this kind was saved here, whole or not."""
+    return (folder / MODEL_FILE).is_file() and f'"kind": "{kind}"'.encode() in (folder / MODEL_FILE).read_bytes()
+
+
+def check_model_folder(folder: Path, kind: str) -> None:
+    """Fail before hours of training, not after them; and never write over another program's `model.json`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    clear_drafts(folder)
+    if (folder / MODEL_FILE).exists() and not holds(folder, kind):
+        raise StorageError(f"{folder}: holds a model that is not a {kind}; choose another folder")
 
 
 def save_model(folder: Path, kind: str, about: dict[str, Any], arrays: Arrays) -> None:

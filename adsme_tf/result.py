@@ -1,11 +1,15 @@
 """What spotting one video gives: its events, and the scores that they were picked from."""
 
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from adsme_tf.errors import AdsmeError
 from adsme_tf.events import Clip, Event
+from adsme_tf.footage.excerpts import Excerpt, Film, gather, view_of
+from adsme_tf.footage.seeking import frames_at
 from adsme_tf.footage.sequences import Timeline
 from adsme_tf.geometry import Pose
 from adsme_tf.postprocess.calibration import Calibration
@@ -13,6 +17,7 @@ from adsme_tf.postprocess.reasons import Reason
 from adsme_tf.series import nearest, runs, track_slices
 
 if TYPE_CHECKING:
+    import pandas
     from matplotlib.figure import Figure
 
 _NOTICEABLE_S = 0.25  # shorter gaps in the scores are rounding at the ends of a track
@@ -34,10 +39,20 @@ class Result:
     calibration: Calibration
     threshold: float
     provenance: dict[str, Any] = field(default_factory=dict)
+    reviewed: list[Event] | None = None  # the events as a review left them
 
     @property
     def events(self) -> list[Event]:
-        return [event for event in self.candidates if event.score > self.threshold]
+        return self.above(self.threshold) if self.reviewed is None else self.reviewed
+
+    def above(self, threshold: float) -> list[Event]:
+        return [event for event in self.candidates if event.score > threshold]
+
+    def with_threshold(self, threshold: float) -> "Result":
+        """The same scores under a threshold of one's own."""
+        if not 0 <= threshold < np.inf:
+            raise AdsmeError(f"the threshold must be a score from 0 up, not {threshold:g}")
+        return replace(self, threshold=threshold, provenance=self.provenance | {"false_alarms": None})
 
     def with_false_alarms(self, per_minute: float) -> "Result":
         """The same scores under the threshold that normal footage passes this often."""
@@ -73,10 +88,45 @@ class Result:
         """What the user should know before trusting the events."""
         gaps = self.spans["unscored"]
         listed = ", ".join(f"{start:.1f}-{end:.1f} s" for start, end in gaps[:5]) + (", ..." if gaps[5:] else "")
-        return self.timeline.notes + ([f"not scored, for want of a face to follow: {listed}"] if gaps else [])
+        unscored = f"not scored, for want of a face to follow: {listed}" if gaps else ""
+        return [note for note in (self.timeline.damage, *self.timeline.notes, unscored) if note]
+
+    @property
+    def caveats(self) -> list[str]:
+        """Which of the models learned from made-up data."""
+        sources = {"spotter": self.provenance.get("stand_in"), "recogniser": self.provenance.get("recognizer_stand_in")}
+        return [f"The {model} was trained on: {stand_in}" for model, stand_in in sources.items() if stand_in]
+
+    def intervals(self, gap: float = 0.0) -> list[tuple[float, float, Event]]:
+        """Each event from the start of its first frame to the end of its last, but `gap` seconds clear of the next."""
+        events = self.events
+        limits = [*(event.onset_s - gap for event in events[1:]), np.inf]
+        return [(e.onset_s, min(self.timeline.time_of(e.offset + 1), limit), e) for e, limit in zip(events, limits)]
 
     def pose_at(self, time: float) -> Pose:
         return Pose(*map(complex, self.pose[nearest(self.time, time)]))
+
+    def frames_of(self, event: Event, margin: int = 0) -> list[int]:
+        """An event's frame numbers, and up to `margin` more on each side in which the face was followed."""
+        numbers, track = self.timeline.numbers, self.track[nearest(self.time, event.apex_s)]
+        start, stop = np.searchsorted(self.track, [track, track + 1])
+        earliest, latest = (self.timeline.index_at(self.time[step]) for step in (start, stop - 1))
+        onset, offset = np.searchsorted(numbers, [event.onset, event.offset])
+        first, last = min(onset, max(onset - margin, earliest)), max(offset, min(offset + margin, latest))
+        return numbers[first : last + 1].tolist()
+
+    def excerpts(self, wanted: Sequence[list[int]], film: Film | None = None) -> Iterator[tuple[int, Excerpt]]:
+        """The face in each run of frame numbers, with the run's index: from `film`, or else from the video."""
+        missing = []
+        for index, numbers in enumerate(wanted):
+            if film and all(number in film for number in numbers):
+                yield index, Excerpt(numbers, [film[number] for number in numbers])
+            else:
+                missing.append(index)
+        frames = frames_at(self.clip, {number for index in missing for number in wanted[index]}, self.timeline)
+        views = ((frame.number, view_of(frame.grey, self.pose_at(frame.time))) for frame in frames)
+        for nth, excerpt in gather(views, [wanted[index] for index in missing]):
+            yield missing[nth], excerpt
 
     def plot(self) -> "Figure":
         """The score with its threshold and events, above each block's log-likelihood."""
@@ -84,12 +134,22 @@ class Result:
 
         return plot_result(self)
 
-    def to_dataframe(self) -> Any:
-        """The events with the columns of `events.csv`. Needs pandas."""
+    @property
+    def columns(self) -> list[str]:
+        """The header of `events.csv`; `emotion` is there only if a recogniser was."""
+        hidden = ("note",) if self.provenance.get("recognizer_id") else ("note", "emotion")
+        return ["video", *(column.name for column in fields(Event) if column.name not in hidden)]
+
+    @property
+    def rows(self) -> list[list[Any]]:
+        """The events under `columns`."""
+        columns = self.columns[1:]
+        return [[self.clip.name, *(getattr(event, column) for column in columns)] for event in self.events]
+
+    def to_dataframe(self) -> "pandas.DataFrame":
         import pandas
 
-        rows = [{"video": self.clip.name} | asdict(event) for event in self.events]
-        return pandas.DataFrame(rows, columns=event_columns(self.events))
+        return pandas.DataFrame(self.rows, columns=self.columns)
 
     def __repr__(self) -> str:
         lines = [f"  {e.onset_s:.2f}-{e.offset_s:.2f} s  score {e.score:.1f}  {e.movement}" for e in self.events]
@@ -98,10 +158,4 @@ class Result:
     def _repr_html_(self) -> str:
         from adsme_tf.output.pages import render
 
-        return render("table.html", result=self, columns=event_columns(self.events)[1:])
-
-
-def event_columns(events: list[Event], emotion: bool = False) -> list[str]:
-    """The header of `events.csv`; `emotion` is there only if a recogniser was."""
-    emotion = emotion or any(event.emotion for event in events)
-    return ["video", *(column.name for column in fields(Event) if emotion or column.name != "emotion")]
+        return render("table.html", results=[self])

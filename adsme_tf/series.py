@@ -15,6 +15,11 @@ def shifted(series: np.ndarray, steps: int) -> np.ndarray:
     return series.take(np.arange(len(series)) + steps, axis=0, mode="clip")
 
 
+def either_side(series: np.ndarray, steps: int) -> np.ndarray:
+    """The mean of the values `steps` earlier and `steps` later."""
+    return (shifted(series, -steps) + shifted(series, steps)) / 2
+
+
 def smooth(series: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian filter cut off at four sigma."""
     return _filter(series, cv2.getGaussianKernel(2 * int(4 * sigma + 0.5) + 1, sigma))
@@ -45,7 +50,9 @@ def track_slices(track: np.ndarray) -> list[slice]:
 
 def nearest(times: np.ndarray, wanted: np.ndarray | float) -> np.ndarray:
     """The indices of the rising `times` that lie closest to `wanted`."""
-    return np.interp(wanted, times, np.arange(len(times))).round().astype(int)
+    after = np.searchsorted(times, wanted).clip(max=len(times) - 1)
+    before = np.maximum(after - 1, 0)
+    return np.where(wanted - times[before] < times[after] - wanted, before, after)
 
 
 def overlapping(items: Iterable[Item], size: int, margin: int) -> Iterator[tuple[list[Item], slice]]:

@@ -1,6 +1,5 @@
 """The object that users hold to find events: apply, calibrate, save, load and export."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, astuple, dataclass, field, replace
@@ -11,15 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from adsme_tf.config import Settings
-from adsme_tf.errors import AdsmeError, StorageError
-from adsme_tf.events import Clip
-from adsme_tf.footage.sequences import Piece, SequenceReader, Timeline
+from adsme_tf.errors import AdsmeError, FootageError, StorageError
+from adsme_tf.events import Clip, shared_frames
+from adsme_tf.files import short_hash
+from adsme_tf.footage.sequences import SequenceReader
 from adsme_tf.footage.tracking import Step
 from adsme_tf.model_folder import digest, opening_model, save_model
 from adsme_tf.parallel import prefetched
 from adsme_tf.postprocess.calibration import Calibration
-from adsme_tf.postprocess.candidates import find_candidates
+from adsme_tf.postprocess.candidates import Scored, find_candidates, find_reasons
+from adsme_tf.postprocess.habits import fit_habits
 from adsme_tf.postprocess.mixtures import Mixtures
+from adsme_tf.postprocess.pulses import Weighing
 from adsme_tf.progress import SILENT, Progress
 from adsme_tf.result import Result
 from adsme_tf.scoring import BlockScorer, Weights
@@ -31,7 +33,11 @@ if TYPE_CHECKING:
 
 BUNDLED = Path(__file__).parent / "bundled"
 BUNDLED_MODELS = ("motion", "flow", "lbp")
+MIN_BASELINE_S = 5
+_TRUSTED_S = 120  # of baseline, which then counts as much as all the footage that set the gate
 _UNCALIBRATED = Calibration(np.zeros(0), np.zeros(0), 0.0)
+_SCORING = ("convolutions", "input_gates", "recurrence", "density", "mixtures")
+_scorers: dict[tuple[Settings, str], BlockScorer] = {}
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,32 +51,59 @@ class Spotter:
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def spot(
-        self,
-        video: str | Path | Clip,
-        fps: float | None = None,
-        face: int | None = None,
-        watch: Callable[[Step], None] | None = None,
+        self, video: str | Path | Clip, fps: float | None = None, watch: Callable[[Step], None] | None = None
     ) -> Result:
         """Find the events in a video, or in a frame folder of `fps` frames a second. `watch` sees each step read."""
         clip = video if isinstance(video, Clip) else Clip(Path(video).name, Path(video), fps=fps)
-        reader = SequenceReader(clip, self.settings, face, watch)
-        return self._result(clip, prefetched(reader), lambda: reader.timeline)
+        return self.decide(clip, self.score(clip, watch))
 
     def spot_cached(self, cached: CachedClip) -> Result:
-        return self._result(cached.clip, cached.pieces(), lambda: cached.timeline)
+        return self.decide(cached.clip, self.score(cached))
+
+    def score(self, clip: Clip | CachedClip, watch: Callable[[Step], None] | None = None) -> Scored:
+        """The costly half of spotting: from frames, or from the cache, to each block's log-likelihood."""
+        if isinstance(clip, CachedClip):
+            return Scored(*self.scorer.score(clip.pieces()), clip.timeline)
+        reader = SequenceReader(clip, self.settings, watch)
+        return Scored(*self.scorer.score(prefetched(reader)), reader.timeline)
+
+    def decide(self, clip: Clip, scored: Scored, weighing: Weighing | None = None) -> Result:
+        """The cheap half: from those to events."""
+        found, signals = find_candidates(scored, self.settings, weighing or self._weighing), scored.signals
+        provenance = {"adsme": __version__, "model": self.settings.name, "model_id": self.identity}
+        provenance |= {key: self.provenance.get(key, "") for key in ("stand_in", "baseline")}
+        steps = signals.time, signals.track, signals.pose, scored.blocks, found.curve, find_reasons(signals)
+        result = Result(clip, scored.timeline, *steps, found.candidates, self.calibration, 0.0, provenance)
+        return result.with_false_alarms(self.settings.false_alarms)
 
     def calibrated(self, clips: list[CachedClip], progress: Progress = SILENT) -> "Spotter":
         """With its gate set on the normal parts of these clips."""
-        results = []
-        with progress.task("Calibrating", len(clips)) as advance:
-            for clip in clips:
-                results.append(self.spot_cached(clip))
-                advance()
-        return replace(self, calibration=calibration_of(results))
+        return replace(self, calibration=calibration_of(map(self.spot_cached, progress.each("Calibrating", clips))))
+
+    def fitted_to(self, baseline: list[Clip]) -> "Spotter":
+        """For one person, from their ordinary footage: their habits score lower, and the gate leans their way."""
+        scored = [self.score(clip) for clip in baseline]
+        if damage := next((part.timeline.damage for part in scored if part.timeline.damage), ""):
+            raise FootageError(damage)
+        seconds = sum(self.decide(clip, part).scored_seconds for clip, part in zip(baseline, scored))
+        if seconds < MIN_BASELINE_S:
+            raise FootageError(
+                f"{baseline[0].path}: a baseline needs {MIN_BASELINE_S} s of the face, not {seconds:.1f}"
+            )
+        profiles = np.concatenate([find_candidates(part, self.settings, Weighing()).profiles for part in scored])
+        habits = fit_habits(profiles, seconds / 60, self.calibration.threshold(self.settings.false_alarms))
+        provenance = self.provenance | {"baseline": ", ".join(clip.name for clip in baseline)}
+        fitted = replace(self, weights={**self.weights, "habits": [habits]}, provenance=provenance)
+        own = calibration_of(fitted.decide(replace(clip, subject="own"), part) for clip, part in zip(baseline, scored))
+        return replace(fitted, calibration=self.calibration.blended(own, seconds / (seconds + _TRUSTED_S)))
 
     @cached_property
     def scorer(self) -> BlockScorer:
-        return BlockScorer(self.settings, self.weights, self.mixtures)
+        """Shared by every spotter with these numbers, since a worker gets a new copy of one with each video."""
+        key = self.settings, digest({name: arrays for name, arrays in self._arrays().items() if name in _SCORING})
+        if key not in _scorers:
+            _scorers.clear()
+        return _scorers.setdefault(key, BlockScorer(self.settings, self.weights, self.mixtures))
 
     @cached_property
     def network(self) -> "Autoencoder":
@@ -86,7 +119,7 @@ class Spotter:
     @cached_property
     def identity(self) -> str:
         """Changes whenever the scores would."""
-        return hashlib.sha256(f"{__version__} {self.settings} {digest(self._arrays())}".encode()).hexdigest()[:12]
+        return short_hash(__version__, self.settings, digest(self._arrays()))
 
     def export(self, folder: str | Path) -> Path:
         """Write a TensorFlow SavedModel with the signatures `encode`, `reconstruct` and `log_likelihood`."""
@@ -124,15 +157,9 @@ class Spotter:
         parts = {"calibration": self.calibration, "mixtures": self.mixtures}
         return {**self.weights, **{name: list(map(np.asarray, astuple(part))) for name, part in parts.items() if part}}
 
-    def _result(self, clip: Clip, pieces: Iterable[Piece], read: Callable[[], Timeline]) -> Result:
-        signals, scores = self.scorer.score(pieces)
-        timeline = read()
-        found = find_candidates(signals, scores, timeline, self.settings)
-        provenance = {"adsme": __version__, "model": self.settings.name, "model_id": self.identity}
-        provenance["stand_in"] = self.provenance.get("stand_in", "")
-        steps = signals.time, signals.track, signals.pose, scores, found.curve, found.reasons
-        result = Result(clip, timeline, *steps, found.candidates, self.calibration, 0.0, provenance)
-        return result.with_false_alarms(self.settings.false_alarms)
+    @property
+    def _weighing(self) -> Weighing:
+        return Weighing(habits=self.weights["habits"][0]) if "habits" in self.weights else Weighing()
 
 
 def calibration_of(results: Iterable[Result]) -> Calibration:
@@ -140,9 +167,7 @@ def calibration_of(results: Iterable[Result]) -> Calibration:
     scores: dict[str, list[float]] = defaultdict(list)
     minutes: dict[str, float] = defaultdict(float)
     for result in results:
-        labels, person = result.clip.micro, result.clip.subject or result.clip.name
-        scores[person] += [
-            e.score for e in result.candidates if all(e.offset < x.onset or e.onset > x.offset for x in labels)
-        ]
+        labels, person = result.clip.micro, result.clip.person
+        scores[person] += [e.score for e in result.candidates if not any(shared_frames(e, x) for x in labels)]
         minutes[person] += result.scored_seconds / 60
     return Calibration.of([(scores[person], minutes[person]) for person in minutes])

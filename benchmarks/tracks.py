@@ -16,7 +16,8 @@ from adsme_tf.anatomy import ACTIONS, Action
 from adsme_tf.files import write_table
 from adsme_tf.footage.detection import find_faces
 from adsme_tf.footage.frames import Footage
-from adsme_tf.synthesis.animator import Camera, animate, write_video
+from adsme_tf.footage.writing import write_video
+from adsme_tf.synthesis.animator import Camera, animate
 from adsme_tf.synthesis.planting import plant
 from adsme_tf.synthesis.portraits import Portrait
 from adsme_tf.synthesis.script import Movement, random_script

@@ -16,8 +16,9 @@ from adsme_tf.cli.console import Bars
 from adsme_tf.databases.source import Source
 from adsme_tf.databases.splits import Split, shuffled
 from adsme_tf.events import Clip
+from adsme_tf.footage.writing import write_video
 from adsme_tf.spotter import BUNDLED, BUNDLED_MODELS
-from adsme_tf.synthesis.animator import Camera, animate, write_video
+from adsme_tf.synthesis.animator import Camera, animate
 from adsme_tf.synthesis.portraits import load_portrait, portrait_files
 from adsme_tf.synthesis.script import random_script
 

@@ -37,6 +37,14 @@ def show_error(message: object) -> None:
     err.print(printable(f"error: {message}"), style="red", soft_wrap=True)
 
 
+def finish(failures: Sequence[str]) -> None:
+    """End a batch that has done what it could."""
+    for failure in failures:
+        show_error(failure)
+    if failures:
+        raise SystemExit(1)
+
+
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for name in header:

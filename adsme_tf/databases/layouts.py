@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from adsme_tf.databases import casme, casme_squared, ck, samm, smic
-from adsme_tf.databases.manifest import read_manifest
-from adsme_tf.databases.sheets import SHEET_SUFFIXES, WORKBOOK_SUFFIXES
+from adsme_tf.databases.boris import read_boris
+from adsme_tf.databases.elan import read_elan
+from adsme_tf.databases.manifest import read_intervals, read_manifest
+from adsme_tf.databases.sheets import SHEET_SUFFIXES, WORKBOOK_SUFFIXES, NoHeaderError
 from adsme_tf.databases.source import STAND_IN_FILE, Source, walk
 from adsme_tf.errors import SheetError
 from adsme_tf.footage.frames import visible_files
@@ -32,29 +35,55 @@ LAYOUTS = {
     "ck+": Layout("CK+", r"cohn-kanade-images", ck.read_ck),
     "manifest": Layout("a manifest", r"manifest\.(csv|xlsx?)", lambda _, sheet: read_manifest(sheet)),
 }
+_ELAN = frozenset({".eaf"})
 
 
 def read_source(path: Path, fps: float | None = None) -> Source:
-    """A database, a manifest, or plain videos. `fps` is for frame folders that nothing else gives a rate."""
+    """A database, a manifest, ELAN or BORIS labels, or plain videos. `fps` is for what has no rate of its own."""
+    source = _read(path, fps, read_manifest)
+    source.fill_rate(fps)
+    if not source.clips:
+        raise SheetError(source.problems[0] if source.problems else f"{path}: no clips found")
+    return source
+
+
+def read_labels(path: Path, fps: float | None = None) -> Source:
+    """For scoring: any source that has intervals. A table's videos need not exist, and it may be empty."""
+    source = _read(path, fps, read_intervals)
+    if source.layout == "videos":
+        raise SheetError(f"{path}: not a table of intervals, an ELAN file or a database")
+    return source
+
+
+def _read(path: Path, fps: float | None, read_table: Callable[[Path], Source]) -> Source:
     if not path.exists():
         raise SheetError(f"{path}: no such file or folder")
     is_sheet = path.is_file() and path.suffix.lower() in SHEET_SUFFIXES
-    root = path.parent if is_sheet else path
+    root = path.parent if path.is_file() else path
     found = _signs([path] if is_sheet else _entries(path) if path.is_dir() else [])
     if len(found) > 1:
         titles = " and ".join(LAYOUTS[name].title for name in found)
         raise SheetError(f"{path}: holds both {titles}; name the folder or the sheet of one")
-    if found:
+    annotated = visible_files(path, _ELAN) if path.is_dir() else [path] * (path.suffix.lower() in _ELAN)
+    if found and "manifest" not in found:
         [(name, sign)] = found.items()
         source = LAYOUTS[name].read(root, sign)
+    elif found or is_sheet:
+        source = _read_sheet(found.get("manifest", path), fps, read_table)
     else:
-        source = read_manifest(path) if is_sheet else Source("videos", path, find_clips([path]))
-    source.fill_rate(fps)
+        source = read_elan(annotated, fps) if annotated else Source("videos", path, find_clips(path))
     if (root / STAND_IN_FILE).is_file():
         source.stand_in = (root / STAND_IN_FILE).read_text(encoding="utf-8").strip()
-    if not source.clips:
-        raise SheetError(source.problems[0] if source.problems else f"{path}: no clips found")
     return source
+
+
+def _read_sheet(path: Path, fps: float | None, read_table: Callable[[Path], Source]) -> Source:
+    try:
+        return read_table(path)
+    except NoHeaderError:
+        with suppress(NoHeaderError):
+            return read_boris(path, fps)
+        raise
 
 
 def _entries(root: Path) -> list[Path]:

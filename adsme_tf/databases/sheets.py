@@ -22,6 +22,10 @@ Table = list[list[str]]
 Columns = Mapping[str, Sequence[str]]  # our name for a column, and the headings that it may go by
 
 
+class NoHeaderError(SheetError):
+    """The sheet is not of the kind that was expected."""
+
+
 class RowError(SheetError):
     """One row cannot be used; the others can."""
 
@@ -81,7 +85,7 @@ def read_rows(path: Path, columns: Columns, required: Sequence[str]) -> list[Row
                 if twice := [key for key in keys if keys.count(key) > 1]:
                     raise SheetError(f"{path}: two columns are called {twice[0]!r}")
                 return [row for row in rows_of(path, table, header, top + 1) if table[row.number - 1] != cells]
-    raise SheetError(f"{path}: no header row with the columns {', '.join(required)}")
+    raise NoHeaderError(f"{path}: no header row with the columns {', '.join(required)}")
 
 
 def rows_of(path: Path, table: Table, header: Sequence[str], start: int = 0) -> Iterator[Row]:
@@ -94,7 +98,7 @@ def rows_of(path: Path, table: Table, header: Sequence[str], start: int = 0) -> 
 
 def read_workbook(path: Path) -> dict[str, Table]:
     try:
-        with CalamineWorkbook.from_path(_checked(path)) as book:
+        with CalamineWorkbook.from_path(checked(path)) as book:
             sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
     except (CalamineError, OSError) as error:
         raise SheetError(f"{path}: not a readable workbook ({error})") from None
@@ -107,7 +111,7 @@ def _tables(path: Path) -> Iterator[Table]:
         yield from read_workbook(path).values()
         return
     try:
-        text = _checked(path).read_text(encoding="utf-8-sig")
+        text = checked(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise SheetError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8' or as a workbook") from None
     # A comma comes last: it is the decimal sign in sheets that use the others.
@@ -121,7 +125,7 @@ def _tables(path: Path) -> Iterator[Table]:
             yield table
 
 
-def _checked(path: Path) -> Path:
+def checked(path: Path) -> Path:
     if not path.is_file():
         raise SheetError(f"{path}: no such file")
     if path.stat().st_size > MAX_SHEET_BYTES:

@@ -36,12 +36,14 @@ class Source:
             try:
                 clip = clip_of(row)
                 known = clips.setdefault(clip.name, clip)
-                for what in ("subject", "fps"):
+                facts = {
+                    what: getattr(known, what) or getattr(clip, what) for what in ("subject", "fps", "emotion", "face")
+                }
+                for what in facts:
                     if len({getattr(known, what), getattr(clip, what)} - {"", None}) > 1:
                         raise row.error(f"{clip.name} has another {what} on an earlier row")
                 labels = tuple(dict.fromkeys((*known.labels, *labels_of(row))))
-                subject, fps = known.subject or clip.subject, known.fps or clip.fps
-                clips[clip.name] = replace(known, labels=labels, subject=subject, fps=fps)
+                clips[clip.name] = replace(known, labels=labels, **facts)
             except RowError as error:
                 self.problems.append(str(error))
                 if clip:

@@ -8,7 +8,7 @@ import numpy as np
 from adsme_tf.features.handcrafted import lbp_counts
 from adsme_tf.footage.blocks import as_float
 from adsme_tf.footage.sequences import Piece
-from adsme_tf.series import overlapping, shifted
+from adsme_tf.series import either_side, overlapping
 
 _HALF_S = 0.16  # half of a typical micro-expression
 
@@ -26,5 +26,5 @@ def lbp_difference_scores(track: Iterable[Piece]) -> Iterator[np.ndarray]:
     rows = (row for piece in chain([first], pieces) for row in lbp_counts(piece.blocks[..., 0]))
     for held, own in overlapping(rows, 512, half):
         shares = np.array(held) / held[0].sum(axis=-1, keepdims=True)
-        usual = (shifted(shares, -half) + shifted(shares, half)) / 2
+        usual = either_side(shares, half)
         yield -((shares - usual) ** 2 / (shares + usual + 1e-9)).sum(axis=-1)[own]

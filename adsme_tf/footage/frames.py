@@ -1,7 +1,7 @@
 """Videos and frame folders as one stream of upright frames with true times."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -38,15 +38,26 @@ class Footage:
 
     path: Path
     fps: float | None = None  # required for a folder; replaces a video's own timestamps
+    only: Container[int] | None = None  # the frame numbers to give, where not all are wanted
     notes: list[str] = field(default_factory=list)
     damage: str | None = None  # why reading ended early
+    seekable: bool = False  # every frame's time is its own timestamp, in a container that has an index
 
-    def __iter__(self) -> Iterator[Frame]:
+    def __post_init__(self) -> None:
         if not self.path.exists():
             raise FootageError(f"{self.path}: no such file or folder")
         if self.fps is not None and not 1 <= self.fps <= 10_000:
             raise FootageError(f"{self.path}: the frame rate must be between 1 and 10000, not {self.fps:g}")
+
+    def __iter__(self) -> Iterator[Frame]:
         return self._folder_frames() if self.path.is_dir() else self._video_frames()
+
+    def expected_seconds(self) -> float | None:
+        """The length that the header or the file names promise: good for a progress bar and nothing else."""
+        if self.path.is_dir():
+            return len(numbered_images(self.path)) / self.fps if self.fps else None
+        with self.open() as container:
+            return container.duration / av.time_base if container.duration else None
 
     def _folder_frames(self) -> Iterator[Frame]:
         files = numbered_images(self.path)
@@ -60,6 +71,8 @@ class Footage:
             self.notes.append(f"{missing} frame numbers are missing, the first being {gap}")
         shape = None
         for number, file in files.items():
+            if self.only is not None and number not in self.only:
+                continue
             grey = read_image(file, cv2.IMREAD_GRAYSCALE)
             shape = shape or grey.shape
             if grey.shape != shape:
@@ -68,9 +81,8 @@ class Footage:
 
     def _video_frames(self) -> Iterator[Frame]:
         number, time, interval, origin = -1, 0.0, 1e-3, 0.0
-        with self._open() as container:
-            stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
+        with self.open() as container:
+            self.seekable = self.fps is None and any(name in container.format.name for name in ("mp4", "matroska"))
             try:
                 for number, picture in enumerate(self._decode(container)):
                     if picture.pts is None and self.fps is None and number == 0:
@@ -79,12 +91,13 @@ class Footage:
                         origin = picture.time or 0.0
                     elif picture.pts is None or picture.time - origin <= time:
                         time += interval  # a lost or repeated stamp keeps the pace
+                        self.seekable = False
                         if picture.pts is not None and picture.time - origin < time - 1:
                             origin = picture.time - time  # joined recordings restart their clock
                     else:
                         interval, time = picture.time - origin - time, picture.time - origin
-                    seconds = number / self.fps if self.fps else time
-                    yield Frame(number, seconds, _upright(picture, _luma(picture)), partial(_colour, picture))
+                    if self.only is None or number in self.only:
+                        yield frame_of(picture, number, number / self.fps if self.fps else time)
             except av.FFmpegError as error:
                 self.damage = error.strerror
             if _declared_end(container) - (origin + time + interval) > _END_SLACK_S:
@@ -100,7 +113,7 @@ class Footage:
                 self.damage = "incomplete data"
             yield from packet.decode()  # type: ignore[misc]
 
-    def _open(self) -> av.container.InputContainer:
+    def open(self) -> av.container.InputContainer:
         if self.path.stat().st_size == 0:
             raise FootageError(f"{self.path}: the file is empty")
         if self.path.suffix.lower() in IMAGE_SUFFIXES:
@@ -116,9 +129,14 @@ class Footage:
         elif videos[0].width * videos[0].height > MAX_PIXELS:
             problem = f"frames of {videos[0].width}x{videos[0].height} are past the limit of 8192x8192"
         else:
+            videos[0].thread_type = "AUTO"
             return container
         container.close()
         raise FootageError(f"{self.path}: {problem}")
+
+
+def frame_of(picture: av.VideoFrame, number: int, time: float) -> Frame:
+    return Frame(number, time, _upright(picture, _luma(picture)), partial(_colour, picture))
 
 
 def read_image(path: Path, mode: int = cv2.IMREAD_COLOR) -> np.ndarray:

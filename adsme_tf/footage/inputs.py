@@ -1,27 +1,44 @@
 """From the paths that a user names to clips with names that tell them apart."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from adsme_tf.errors import AdsmeError
 from adsme_tf.events import Clip
 from adsme_tf.footage.frames import IMAGE_SUFFIXES, VIDEO_SUFFIXES, visible_files
 
+Paths = str | Path | Iterable[str | Path]
 _MIN_FRAMES = 5  # fewer pictures beside videos or folders are thumbnails, not a frame folder
 
 
-def find_clips(paths: Iterable[Path], fps: float | None = None, skip: Path | None = None) -> list[Clip]:
+def find_clips(paths: Paths, fps: float | None = None, face: int | None = None, skip: Path | None = None) -> list[Clip]:
     """Every video and frame folder at or below `paths`, but for the folder `skip`. `fps` goes to frame folders only."""
+    if face is not None and face < 1:
+        raise AdsmeError(f"faces are counted from 1 at the picture's left, so there is no face {face}")
     found: dict[Path, Path] = {}
-    for path in paths:
+    for path in as_paths(paths):
         for clip in (_below(path, skip) if path.is_dir() else []) or [path]:
             found.setdefault(clip.resolve(), clip)
-    names = unique_names([path.absolute() if path.name not in ("", "..") else real for real, path in found.items()])
-    return [Clip(name, path, fps=fps if path.is_dir() else None) for name, path in zip(names, found.values())]
+    files = list(found.values())
+    return [
+        Clip(name, file, fps=fps if file.is_dir() else None, face=face)
+        for name, file in zip(unique_names(files), files)
+    ]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    listed = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    if not listed:
+        raise AdsmeError("no input was given")
+    return listed
 
 
 def unique_names(paths: list[Path]) -> list[str]:
     """Each file's name, with as many of its folders as set it apart from the others."""
+    # A name that is not valid text shows its odd bytes as escapes, so that it can be written to any file.
+    paths = [Path(os.fsencode(os.path.abspath(path)).decode(errors="backslashreplace")) for path in paths]
     depths = [1] * len(paths)
     while True:
         names = ["/".join(path.parts[1:][-depth:]) for path, depth in zip(paths, depths)]
@@ -40,7 +57,7 @@ def subfolders(folder: Path) -> list[Path]:
 def _below(folder: Path, skip: Path | None) -> list[Path]:
     clips = visible_files(folder, VIDEO_SUFFIXES)
     for child in subfolders(folder):
-        is_output = (child / "scores").is_dir() and (child / "events.csv").is_file()
+        is_output = (child / "scores" / "index.json").is_file()
         loops = folder.resolve().is_relative_to(child.resolve())
         if not (is_output or loops or (skip and child.resolve() == skip.resolve())):
             clips += _below(child, skip)

@@ -12,7 +12,7 @@ from adsme_tf.anatomy import ACTIONS, eye_weights
 from adsme_tf.footage.blocks import divide
 from adsme_tf.footage.flow import CELLS
 from adsme_tf.geometry import crop_points, face_mask
-from adsme_tf.series import around, shifted, smooth
+from adsme_tf.series import around, either_side, shifted, smooth
 
 RATE = 50  # steps a second, whatever the camera's rate
 MARGIN = 80  # steps on each side that a step's blocks and context depend on
@@ -58,14 +58,14 @@ def _context(steady: np.ndarray, usual: np.ndarray, head: np.ndarray) -> np.ndar
     speed = np.abs(shifted(steady, 1) - shifted(steady, -1))
     own = divide((speed / _usual(speed)) ** 2).mean(axis=(2, 3)) + 0.05
     near, wide = around(own, 20), around(own, 60)
-    flanks = shifted(near, -25), shifted(near, 25), (shifted(wide, -45) + shifted(wide, 45)) / 2
+    flanks = shifted(near, -25), shifted(near, 25), either_side(wide, 45)
     mouth = divide(speed**2)[:, _MOUTH].mean(axis=(1, 2, 3))
     eyes = eye_trace(steady)
     head_speed = np.abs(shifted(head, 1) - shifted(head, -1)).sum(axis=1) ** 2
     shared = [
         around(np.abs(shifted(eyes, 1) - shifted(eyes, -1)) ** 2, 15) / 1e-6,
         around((eyes - smooth(eyes, _REST)).imag ** 2, 7) / 1e-5,
-        (shifted(around(mouth, 30), -30) + shifted(around(mouth, 30), 30)) / 1e-6,
+        either_side(around(mouth, 30), 30) / 5e-7,
         around(head_speed, 11) / 1e-5,
         around(head_speed, 51) / 1e-5,
         around(np.partition(own, 6, axis=1)[:, 6], 7),

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from adsme_tf.footage.flow import CELLS
 from adsme_tf.footage.frames import Footage
 from adsme_tf.footage.tracking import FaceTracker, Step
 from adsme_tf.geometry import BLOCKS, GRID, crop_face
-from adsme_tf.series import overlapping, track_slices
+from adsme_tf.series import nearest, overlapping, track_slices
 
 MIN_FRAMES = 10
 SMALL_FACE = 40  # pixels between the eyes, under which faint movements are a fraction of a pixel
@@ -67,16 +68,25 @@ class Timeline:
     times: np.ndarray  # (frames,) seconds
     notes: list[str] = field(default_factory=list)
     damage: str = ""  # why the file could not be read to its end
+    seekable: bool = False  # the times are the file's own, so a frame can be found by its time
 
-    @property
+    @cached_property
     def interval(self) -> float:
         """The usual time between frames."""
         return float(np.median(np.diff(self.times)))
 
+    @property
+    def seconds(self) -> float:
+        return float(self.times[-1]) + self.interval
+
+    def time_of(self, number: int) -> float:
+        """When a frame begins. The frame after the last one begins where the video ends."""
+        index = min(int(np.searchsorted(self.numbers, number)), len(self.numbers) - 1)
+        return float(self.times[index] + (number - self.numbers[index]) * self.interval)
+
     def index_at(self, time: float) -> int:
         """The position of the frame nearest to a time."""
-        after = int(np.clip(np.searchsorted(self.times, time), 1, len(self.times) - 1))
-        return after - int(time - self.times[after - 1] < self.times[after] - time)
+        return int(nearest(self.times, time))
 
 
 class _Row(NamedTuple):
@@ -90,11 +100,9 @@ class SequenceReader:
 
     timeline: Timeline
 
-    def __init__(
-        self, clip: Clip, settings: Settings, face: int | None = None, watch: Callable[[Step], None] | None = None
-    ) -> None:
+    def __init__(self, clip: Clip, settings: Settings, watch: Callable[[Step], None] | None = None) -> None:
         self.clip, self.settings, self._watch = clip, settings, watch
-        self._tracker = FaceTracker(face)
+        self._tracker = FaceTracker(clip.face)
         self._numbers, self._times = array("q"), array("d")
         self._track = 0
 
@@ -162,11 +170,12 @@ class SequenceReader:
             raise FootageError(f"{path}: no face found; it must look roughly at the camera")
         if tracker.most_faces > 1:
             notes.append(
-                f"{tracker.most_faces} faces seen; followed face {tracker.followed} from the left (--face picks another)"
+                f"{tracker.most_faces} faces seen; followed face {tracker.followed} from the left; --face picks another"
             )
         if (span := np.median(eye_spans)) < SMALL_FACE:
             notes.append(f"the face is too small to measure well: {span:.0f} pixels between the eyes")
-        self.timeline = Timeline(np.array(self._numbers), np.array(self._times), notes, footage.damage or "")
+        numbers, times = np.array(self._numbers), np.array(self._times)
+        self.timeline = Timeline(numbers, times, notes, footage.damage or "", footage.seekable)
         if (rate := 1 / self.timeline.interval) < 20:
             notes.append(f"at {rate:.0f} frames a second, brief movements can fall between frames")
 

@@ -16,6 +16,7 @@ _CHECK_EVERY_S = 1.0  # how often the track is compared with the mean face
 _MAX_DRIFT = 0.08  # eye spans that the track may stray before it is put back
 _SEARCH_EVERY_S = 0.2  # while there is no face; the wait grows to a second
 _SCAN_EVERY_S = 20.0  # how often the rest of the frame is searched for other people
+_SLACK = 0.04  # eye spans that the face may move within its crop; until then one crop serves two steps
 _SETTLED = 0.008  # head motion, in eye spans, that one Lucas-Kanade step measures well enough
 
 
@@ -41,8 +42,9 @@ class FaceTracker:
         self.followed = 0  # that face's number among them
         self._pose: Pose | None = None  # kept while the face is lost, to know it again
         self._others: list[Pose] = []
-        self._before: tuple[list[Frame], np.ndarray] | None = None  # the last step and its texture
+        self._before: tuple[list[Frame], Pose, np.ndarray] | None = None  # the last step, its crop's pose and texture
         self._velocity = 0j
+        self._mend = 0j, 0j  # the stretch and shift to make up before the next check
         self._searches = self._doubts = 0
         self._next_search = self._next_check = self._next_scan = 0.0
 
@@ -69,29 +71,38 @@ class FaceTracker:
 
     def _register(self, frames: list[Frame]) -> flow.Flow | None:
         assert self._before is not None and self._pose is not None
-        earlier, before = self._before
-        if frames[0].time - earlier[-1].time > _MAX_GAP_S or frames[0].grey.shape != earlier[0].grey.shape:
+        earlier, start, before = self._before
+        wait = frames[0].time - earlier[-1].time
+        if wait > _MAX_GAP_S or frames[0].grey.shape != earlier[0].grey.shape:
             return None
-        pose = self._pose.moved(0, self._velocity)
+        reached = start.moved(0, self._velocity)
         for attempt in range(4):
-            after = _texture(frames, pose)
-            if attempt == 0 and flow.correlation(before, after) < 0.75:
-                pose = pose.moved(0, flow.coarse_shift(before, after))
-                after = _texture(frames, pose)
+            window, after = reached, _texture(frames, reached)
+            match = flow.correlation(before, after)
+            if attempt == 0 and match < 0.75:
+                window = window.moved(0, flow.coarse_shift(before, after))
+                after = _texture(frames, window)
+                match = flow.correlation(before, after)
             motion = flow.measure(before, after)
-            pose = pose.moved(motion.stretch, motion.shift)
+            reached = window.moved(motion.stretch, motion.shift)
             if motion.head < _SETTLED:
                 break
-        if motion.match < _MIN_MATCH:
+        if match < _MIN_MATCH:
             return None
-        stretch, shift = pose.axis / self._pose.axis - 1, (pose.origin - self._pose.origin) / self._pose.axis
+        stretch, shift = start.change_to(reached)
         self._velocity = shift if abs(shift) > _SETTLED / 2 else 0j
-        self._anchor(frames, pose)
-        return flow.Flow(stretch, shift, motion.skin, motion.match)
+        # Drift is mended little by little, so that the pose never jumps.
+        share = (frames[0].time - earlier[0].time) / _CHECK_EVERY_S
+        self._pose = reached.moved(*start.change_to(self._pose)).moved(*(share * part for part in self._mend))
+        if window.distance(self._pose) < _SLACK:
+            self._before = frames, window, after
+        else:
+            self._anchor(frames, self._pose)
+        return flow.Flow(stretch, shift, motion.skin)
 
     def _anchor(self, frames: list[Frame], pose: Pose) -> None:
-        """Make `pose` the start of the next step. Both of its crops then share it, so a change of pose is no motion."""
-        self._pose, self._before = pose, (frames, _texture(frames, pose))
+        """Crop the next step at `pose`. Both of its crops then share it, so a change of pose is no motion."""
+        self._pose, self._before = pose, (frames, pose, _texture(frames, pose))
 
     def _check(self, frames: list[Frame]) -> None:
         assert self._pose is not None
@@ -107,8 +118,8 @@ class FaceTracker:
         self._doubts = 0 if likeness >= MIN_LIKENESS else self._doubts + 1
         if self._doubts >= 2:
             self._before = None
-        elif not self._doubts and pose.distance(self._pose) > _MAX_DRIFT:
-            self._anchor(frames, pose)
+        astray = not self._doubts and pose.distance(self._pose) > _MAX_DRIFT
+        self._mend = self._pose.change_to(pose) if astray else (0j, 0j)
 
     def _search(self, frames: list[Frame]) -> bool:
         frame = frames[0]
@@ -120,7 +131,7 @@ class FaceTracker:
             return False
         self._note_people(pose, [face for face in faces if face is not pose] or self._others)
         self._anchor(frames, pose)
-        self._velocity, self._doubts = 0j, 0
+        self._velocity, self._mend, self._doubts = 0j, (0j, 0j), 0
         self._next_check, self._next_scan = frame.time + _CHECK_EVERY_S, frame.time + _SCAN_EVERY_S
         return True
 
@@ -129,9 +140,7 @@ class FaceTracker:
             ours = [face for face in faces if all(face.distance(own) < face.distance(other) for other in self._others)]
             return min(ours, key=own.distance, default=None)
         self.most_faces = max(self.most_faces, len(faces))
-        if len(faces) < (self.face or 1):
-            return None
-        return sorted(faces, key=lambda face: face.origin.real)[self.face - 1] if self.face else faces[0]
+        return pick_face(faces, self.face)
 
     def _note_people(self, own: Pose, others: list[Pose]) -> None:
         self._others = others
@@ -140,8 +149,12 @@ class FaceTracker:
             self.followed = 1 + sum(other.origin.real < own.origin.real for other in others)
 
 
+def pick_face(faces: list[Pose], face: int | None) -> Pose | None:
+    """Of faces that come largest first: the largest, or number `face` from the left."""
+    if len(faces) < (face or 1):
+        return None
+    return sorted(faces, key=lambda pose: pose.origin.real)[face - 1] if face else faces[0]
+
+
 def _texture(frames: list[Frame], pose: Pose) -> np.ndarray:
-    crop = crop_face(frames[0].grey, pose, flow.CROP_SIZE)
-    for frame in frames[1:]:
-        crop += crop_face(frame.grey, pose, flow.CROP_SIZE)
-    return flow.texture(crop / len(frames) if len(frames) > 1 else crop)
+    return flow.texture(crop_face([frame.grey for frame in frames], pose, flow.CROP_SIZE))

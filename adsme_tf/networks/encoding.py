@@ -33,6 +33,7 @@ class LatentEncoder:
             windows = tf.gather(tf.reshape(steps, (-1, *gates)), tf.reshape(rows, (-1, settings.window)))
             return scored_latents(recurrence(windows), settings)
 
+        self.step_graph, self.window_graph = per_step, per_window  # on tensors, for an export
         self._per_step = compiled(per_step, (BLOCKS, *settings.block_shape))
         self._per_window = compiled(per_window, (BLOCKS, *gates))
         self._step_batch = max(1, _BATCH_VALUES // (BLOCKS * settings.block_size**2 * settings.filters))

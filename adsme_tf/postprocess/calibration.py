@@ -10,6 +10,11 @@ KEPT = 2000  # highest scores that are stored
 _TAIL = 10  # of the highest scores, from which rarer ones are extrapolated
 
 
+def check_rate(false_alarms: float) -> None:
+    if not 0 < false_alarms < np.inf:
+        raise AdsmeError(f"false alarms must be a number of events a minute above 0, not {false_alarms:g}")
+
+
 @dataclass(frozen=True)
 class Calibration:
     """The candidates that some normal footage gave."""
@@ -24,13 +29,20 @@ class Calibration:
         shares = np.array([min(minutes, 1.0) ** 0.5 for _, minutes in people])
         weights = [[share / shares.sum() / minutes] * len(scores) for share, (scores, minutes) in zip(shares, people)]
         scores = np.concatenate([scores for scores, _ in people])
-        order = np.argsort(-scores)[:KEPT]
-        return Calibration(scores[order], np.cumsum(np.concatenate(weights)[order]), sum(m for _, m in people))
+        return _ranked(scores, np.concatenate(weights), sum(minutes for _, minutes in people))
+
+    def blended(self, other: "Calibration", share: float) -> "Calibration":
+        """As if `share` of all normal footage were like the other's."""
+        parts = [(1 - share) * np.diff(self.rates, prepend=0), share * np.diff(other.rates, prepend=0)]
+        return _ranked(np.concatenate([self.scores, other.scores]), np.concatenate(parts), self.minutes + other.minutes)
+
+    def rate(self, threshold: float) -> float:
+        """How many candidates a minute passed a score."""
+        return float(np.append(0, self.rates)[np.sum(self.scores > threshold)])
 
     def threshold(self, false_alarms: float) -> float:
         """The score that normal footage passes `false_alarms` times a minute."""
-        if not 0 < false_alarms < np.inf:
-            raise AdsmeError(f"false alarms must be a number of events a minute above 0, not {false_alarms:g}")
+        check_rate(false_alarms)
         scores = self.scores[self.scores > 0]
         if not len(scores):
             return 0.0
@@ -40,3 +52,8 @@ class Calibration:
             return float(np.interp(false_alarms, self.rates[: len(scores)], scores))
         slope = np.log(scores[:anchor] / scores[anchor]).mean() if anchor else 0.25
         return float(scores[anchor] * (self.rates[anchor] / false_alarms) ** slope)
+
+
+def _ranked(scores: np.ndarray, weights: np.ndarray, minutes: float) -> Calibration:
+    order = np.argsort(-scores)[:KEPT]
+    return Calibration(scores[order], np.cumsum(weights[order]), minutes)

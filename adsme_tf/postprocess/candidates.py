@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 
+from adsme_tf.anatomy import ACTIONS
 from adsme_tf.config import Settings
 from adsme_tf.events import Event
 from adsme_tf.footage.motion import RATE
@@ -14,7 +16,7 @@ from adsme_tf.postprocess.adaptive import pool_curves
 from adsme_tf.postprocess.bounds import fit_bounds
 from adsme_tf.postprocess.place import Place, place_by_blocks, place_by_muscles
 from adsme_tf.postprocess.reasons import mark_reasons
-from adsme_tf.series import highest, nearest, overlapping, shifted
+from adsme_tf.series import either_side, highest, nearest, overlapping
 
 LONGEST_S = 0.7  # micro-expressions end at 0.5 s; fitted bounds get some slack
 _STRETCH = 30 * RATE  # steps that share one estimate of the usual noise
@@ -23,88 +25,89 @@ _WEAKEST = 1.2  # pulse score below which a peak is not kept even as a candidate
 
 
 @dataclass(frozen=True)
+class Scored:
+    """A clip after the networks and before the decision."""
+
+    signals: Signals
+    blocks: np.ndarray  # (steps, 16): lower where a block is less normal
+    timeline: Timeline
+
+
+@dataclass(frozen=True)
 class Findings:
     curve: np.ndarray  # (steps,): the score that an event peaking here would get
-    reasons: np.ndarray  # (steps,): `Reason` flags
     candidates: list[Event]  # in order of time
+    profiles: np.ndarray  # (peaks, actions): every action's score at each peak, where the rule has such scores
 
 
-def find_candidates(
-    signals: Signals,
-    block_scores: np.ndarray,
-    timeline: Timeline,
-    settings: Settings,
-    tuning: pulses.Tuning = pulses.TUNING,
-) -> Findings:
-    """`block_scores` is (steps, 16), lower where a block is less normal."""
-    curve, reasons = np.zeros(len(signals), np.float32), np.zeros(len(signals), np.uint8)
+class _Peak(NamedTuple):
+    steps: tuple[float, float, float]  # onset, apex and offset
+    score: float
+    place: Place
+    profile: np.ndarray | None = None
+
+
+def find_candidates(scored: Scored, settings: Settings, weighing: pulses.Weighing) -> Findings:
+    curve = np.zeros(len(scored.signals), np.float32)  # which each rule fills in
     if settings.decision == "pulses":
-        found = _pulses(signals, block_scores if settings.learns else None, timeline.interval, tuning, curve)
+        peaks = list(_pulses(scored, settings.learns, weighing, curve))
     elif settings.decision == "adaptive":
-        found = _adaptive(signals, block_scores, settings.smoothing, curve)
+        peaks = list(_adaptive(scored, settings.smoothing, curve))
     else:
-        found = _peaks(signals, block_scores, timeline.interval, curve)
-    candidates = _apart([_event(signals, timeline, *candidate) for candidate in found])
+        peaks = list(_differences(scored, curve))
+    profiles = np.reshape([peak.profile for peak in peaks if peak.profile is not None], (-1, len(ACTIONS)))
+    return Findings(curve, _apart([_event(scored, peak) for peak in peaks]), profiles)
+
+
+def find_reasons(signals: Signals) -> np.ndarray:
+    """(steps,): `Reason` flags."""
+    reasons = np.zeros(len(signals), np.uint8)
     for steps, own in _stretches(signals):
-        stretch = signals[steps]
-        clock = _on_clock(stretch)
-        reasons[steps][own] = mark_reasons(clock)[nearest(clock.time, stretch.time[own])]
-    return Findings(curve, reasons, candidates)
+        clock = _on_clock(signals[steps])
+        reasons[steps][own] = mark_reasons(clock)[nearest(clock.time, signals.time[steps][own])]
+    return reasons
 
 
-Candidate = tuple[tuple[float, float, float], float, Place]  # onset, apex and offset in steps; score; place
-
-
-def _pulses(
-    signals: Signals, likelihoods: np.ndarray | None, interval: float, tuning: pulses.Tuning, curve: np.ndarray
-) -> Iterator[Candidate]:
-    for steps, own in _stretches(signals):
-        stretch = signals[steps]
-        surprise = None if likelihoods is None else np.median(likelihoods[steps], axis=0) - likelihoods[steps]
-        found = pulses.find_pulses(stretch, interval, surprise, tuning)
+def _pulses(scored: Scored, likelihoods: bool, weighing: pulses.Weighing, curve: np.ndarray) -> Iterator[_Peak]:
+    for steps, own in _stretches(scored.signals):
+        stretch, blocks = scored.signals[steps], scored.blocks[steps]
+        surprise = np.median(blocks, axis=0) - blocks if likelihoods else None
+        found = pulses.find_pulses(stretch, scored.timeline.interval, surprise, weighing)
         curve[steps][own] = found.score[own]
         for peak in _tops(found.score, round(_APART_S * RATE), _WEAKEST):
             if own.start <= peak < own.stop:
-                trace = stretch.actions[:, found.by_action[peak].argmax()]
-                onset, apex, offset = (
-                    steps.start + step for step in fit_bounds(trace, peak, int(found.half_width[peak]))
-                )
+                profile, half = found.by_action[peak].copy(), int(found.half_width[peak])
+                bounds = fit_bounds(stretch.actions[:, profile.argmax()], peak, half)
+                onset, apex, offset = (steps.start + step for step in bounds)
                 if offset - onset <= LONGEST_S * RATE:
-                    yield (
-                        (onset, apex, offset),
-                        found.score[peak],
-                        place_by_muscles(found.by_action[peak], found.size[peak]),
-                    )
+                    place = place_by_muscles(profile, found.size[peak])
+                    yield _Peak((onset, apex, offset), found.score[peak], place, profile)
 
 
-def _adaptive(signals: Signals, likelihoods: np.ndarray, sigma: float, curve: np.ndarray) -> Iterator[Candidate]:
+def _adaptive(scored: Scored, sigma: float, curve: np.ndarray) -> Iterator[_Peak]:
     """The paper's intervals, each scored by its depth in nats below the video's median."""
-    curves = pool_curves(likelihoods, sigma, signals.tracks())
+    curves = pool_curves(scored.blocks, sigma, scored.signals.tracks())
     curve[:] = (np.median(curves.smoothed) - curves.smoothed) * curves.nats
     for first, last in curves.intervals():
         apex = first + int(curve[first : last + 1].argmax())
-        yield (
-            (first, apex, last),
-            curve[apex],
-            place_by_blocks(curves.place(first, last), signals.actions[first : last + 1]),
-        )
+        place = place_by_blocks(curves.place(first, last), scored.signals.actions[first : last + 1])
+        yield _Peak((first, apex, last), curve[apex], place)
 
 
-def _peaks(signals: Signals, block_scores: np.ndarray, interval: float, curve: np.ndarray) -> Iterator[Candidate]:
+def _differences(scored: Scored, curve: np.ndarray) -> Iterator[_Peak]:
     """Feature difference analysis: the mean of the most changed third of the blocks, less its surroundings."""
+    interval = scored.timeline.interval
     half = max(2, round(0.16 / interval))
-    for track in signals.tracks():
-        change = -np.sort(block_scores[track], axis=1)[:, :5].mean(axis=1)
-        contrast = change - (shifted(change, -half) + shifted(change, half)) / 2
-        curve[track] = contrast / (np.median(change) + 1e-4)
+    for track in scored.signals.tracks():
+        change = -np.sort(scored.blocks[track], axis=1)[:, :5].mean(axis=1)
+        curve[track] = (change - either_side(change, half)) / (np.median(change) + 1e-4)
         for peak in _tops(curve[track], round(_APART_S / interval), 0.05):
-            first, last = track.start + max(peak - half, 0), min(track.start + peak + half, track.stop - 1)
-            blocks = np.argsort(block_scores[track.start + peak])[:2].tolist()
-            yield (
-                (first, track.start + peak, last),
-                curve[track][peak],
-                place_by_blocks(blocks, signals.actions[first : last + 1]),
+            apex = track.start + peak
+            first, last = max(apex - half, track.start), min(apex + half, track.stop - 1)
+            place = place_by_blocks(
+                np.argsort(scored.blocks[apex])[:2].tolist(), scored.signals.actions[first : last + 1]
             )
+            yield _Peak((first, apex, last), curve[apex], place)
 
 
 def _tops(curve: np.ndarray, apart: int, least: float) -> list[int]:
@@ -124,9 +127,8 @@ def _on_clock(signals: Signals) -> Signals:
     return Signals(*(getattr(signals, column.name)[ticks] for column in fields(signals)))
 
 
-def _event(
-    signals: Signals, timeline: Timeline, steps: tuple[float, float, float], score: float, place: Place
-) -> Event:
+def _event(scored: Scored, peak: _Peak) -> Event:
+    signals, timeline, (steps, score, place, _) = scored.signals, scored.timeline, peak
     first = int(steps[0])
     times = signals.time[first : int(steps[2]) + 2]
     frames = [timeline.index_at(time) for time in np.interp(steps, first + np.arange(len(times)), times)]

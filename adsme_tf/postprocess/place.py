@@ -11,6 +11,7 @@ from adsme_tf.geometry import GRID, crop_points
 from adsme_tf.postprocess.pulses import action_blocks
 
 _ALSO = 0.7  # of the best score and movement, for another part of the face to be named too
+_OTHER_SIDE = 0.27
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ def place_by_muscles(scores: np.ndarray, sizes: np.ndarray) -> Place:
     named: dict[str, Action] = {}
     for index in np.argsort(-explained):
         if explained[index] >= _ALSO * explained.max():
-            named.setdefault(ACTIONS[index].muscle.region, ACTIONS[index])
+            named.setdefault(ACTIONS[index].muscle.region, _sided(ACTIONS[index], sizes))
     regions = [name for action in named.values() for name in _regions(action, sizes)]
     lead = next(iter(named.values()))
     return Place(_centre(lead, sizes), ", ".join(regions), lead.words)
@@ -38,6 +39,15 @@ def place_by_blocks(blocks: list[int], traces: np.ndarray) -> Place:
     sizes = (traces - np.linspace(traces[0], traces[-1], len(traces))).max(axis=0)
     action = ACTIONS[int(np.argmax(sizes * _lengths() * np.sqrt(action_blocks()[:, blocks[0]] + 0.01)))]
     return Place(complex(centres[0]), ", ".join(dict.fromkeys(map(region_at, centres[:3]))), action.words)
+
+
+def _sided(action: Action, sizes: np.ndarray) -> Action:
+    """Light and texture make one side easier to measure, so an action is one-sided only if the other hardly moved."""
+    if not action.muscle.one_sided:
+        return action
+    left, right = (sizes[ACTIONS.index(Action(action.unit, side))] for side in ("left", "right"))
+    both = min(left, right) >= _OTHER_SIDE * max(left, right)
+    return Action(action.unit, "both" if both else "left" if left > right else "right")
 
 
 def _sides(action: Action, sizes: np.ndarray) -> list[str]:

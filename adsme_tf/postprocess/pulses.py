@@ -14,31 +14,30 @@ from adsme_tf.footage.flow import CELLS
 from adsme_tf.footage.motion import RATE
 from adsme_tf.footage.sequences import Signals
 from adsme_tf.geometry import crop_points
-from adsme_tf.series import around, highest, shifted, smooth
+from adsme_tf.series import around, either_side, highest, shifted, smooth
 
 HALF_WIDTHS = (2, 3, 4, 6, 8, 10, 13)  # steps from the apex to each end
-MARGIN = 60  # steps on each side that a step's score depends on
+MARGIN = 80  # steps on each side that a step's score depends on
 _MIN_FRAMES = 3.5  # a movement must span this many frame intervals to be told from a glitch
+_FLANK = 20  # steps before and after a pulse that should be calm
+_LOWER_FACE = np.array([action.muscle.region in ("mouth", "chin") for action in ACTIONS])
 
 
 @dataclass(frozen=True)
-class Tuning:
-    """How much of each disturbance counts as noise. Lengths are in eye spans."""
+class Weighing:
+    """How much of each disturbance counts as noise, and what else shapes a score. Lengths are in eye spans."""
 
-    floor: float = 0.0002
-    usual: float = 1.5  # the muscle's own spread in this stretch of video
+    floor: float = 0.0004
+    usual: float = 0.8  # the muscle's own spread in this stretch of video
     flanks: float = 1.0  # its motion just before and after
-    flank_steps: int = 20
+    speech: float = 1.5  # for the lower face: the motion of all of it, a little further out
     eyes: float = 0.07  # of a blink, for the upper face
     spare: float = 0.3  # the share of that which the lower face gets
     head: float = 0.04
-    fall: float = 1.5  # the return may be this much smaller than the rise
+    fall: float = 1.5  # the return may be this many times smaller than the rise
     large: float = 0.1  # movements near this size are ordinary expressions
-    surprise: float = 0.5  # the likelihood's share in the score's logarithm
-    base: float = 1.0
-
-
-TUNING = Tuning()
+    likelihood: float = 0.5  # its share in the score's logarithm
+    habits: np.ndarray | float = 1.0  # (actions,): each one's scores are divided by this
 
 
 @dataclass(frozen=True)
@@ -51,20 +50,21 @@ class Pulses:
     size: np.ndarray  # (steps, actions): its height in eye spans
 
 
-def find_pulses(
-    signals: Signals, frame_interval: float, surprise: np.ndarray | None = None, tuning: Tuning = TUNING
-) -> Pulses:
+def find_pulses(signals: Signals, frame_interval: float, surprise: np.ndarray | None, weighing: Weighing) -> Pulses:
     """`surprise` (steps, 16) is how far each block's log-likelihood falls short, in nats."""
     steps = len(signals)
     best = Pulses(np.zeros(steps, np.float32), np.zeros(steps, int), *np.zeros((2, steps, len(ACTIONS)), np.float32))
     odd = None if surprise is None else (surprise @ action_blocks().T).astype(np.float32)
     shortest = min(_MIN_FRAMES * frame_interval * RATE / 2, HALF_WIDTHS[-1])
+    from_ends = np.minimum(np.arange(steps), np.arange(steps)[::-1]).astype(np.float32)[:, None]
     for half in (half for half in HALF_WIDTHS if half >= shortest):
-        size, noise = _measure(signals, half, tuning)
-        scores = size / np.hypot(noise, size * size / tuning.large)
+        size, noise = _measure(signals, half, weighing)
+        scores = size / np.hypot(noise, size * size / weighing.large)
+        scores *= np.minimum(from_ends / (1.5 * half), 1)  # what came before a track, or after it, is unknown
         if odd is not None:
-            rarity = np.sqrt(tuning.base + np.maximum(around(odd, half), 0))
-            scores = scores ** (1 - tuning.surprise) * rarity**tuning.surprise
+            rarity = np.sqrt(1 + np.maximum(around(odd, half), 0))
+            scores = scores ** (1 - weighing.likelihood) * rarity**weighing.likelihood
+        scores /= weighing.habits
         top = scores.max(axis=1)
         better = top > best.score
         best.score[better], best.half_width[better] = top[better], half
@@ -72,26 +72,31 @@ def find_pulses(
     return best
 
 
-def _measure(signals: Signals, half: int, tuning: Tuning) -> tuple[np.ndarray, np.ndarray]:
-    """The height of a pulse of one width at each step and action, and the height that its surroundings would explain."""
+def _measure(signals: Signals, half: int, weighing: Weighing) -> tuple[np.ndarray, np.ndarray]:
+    """The height of a pulse of one width at each step and action, and the height that its surroundings explain."""
     trace = smooth(signals.actions, 0.22 * half)
     rise, fall = trace - shifted(trace, -half), trace - shifted(trace, half)
     bump = (rise + fall) / 2
-    size = np.clip(tuning.fall * np.minimum(rise, fall), 0, np.maximum(bump, 0))
+    size = np.minimum(np.minimum(rise, bump), weighing.fall * fall).clip(0)
 
-    usual = 1.48 * np.median(np.abs(bump[::2]), axis=0)
-    busy = around((shifted(trace, 2) - shifted(trace, -2)) ** 2, tuning.flank_steps) * (half / 16)
-    gap = half + tuning.flank_steps // 2 + 2
-    flanks = (shifted(busy, -gap) + shifted(busy, gap)) / 2
-    eyes = _bump(signals.eyes[:, None], half) * np.where(_upper_face(), 1, tuning.spare).astype(np.float32)
-    variance = tuning.floor**2 + (tuning.usual * usual) ** 2 + tuning.flanks**2 * flanks
-    return size, np.sqrt(variance + (tuning.eyes * eyes) ** 2 + (tuning.head * _bump(signals.head, half)) ** 2)
+    busy = around((shifted(trace, 2) - shifted(trace, -2)) ** 2, _FLANK) * (half / 16)
+    lips = around(busy[:, _LOWER_FACE].mean(axis=1, keepdims=True), _FLANK)
+    gap = half + _FLANK // 2 + 2
+    blink = _bump(signals.eyes[:, None], half) * np.where(_LOWER_FACE, weighing.spare, 1).astype(np.float32)
+    variance = (
+        weighing.floor**2
+        + (weighing.usual * 1.48 * np.median(np.abs(bump[::2]), axis=0)) ** 2
+        + weighing.flanks**2 * either_side(busy, gap)
+        + weighing.speech**2 * either_side(lips, gap + _FLANK // 2) * _LOWER_FACE
+        + (weighing.eyes * blink) ** 2
+        + (weighing.head * _bump(signals.head, half)) ** 2
+    )
+    return size, np.sqrt(variance)
 
 
 def _bump(series: np.ndarray, half: int) -> np.ndarray:
     """(steps, 1): how far a disturbance strays from a straight line, at its worst nearby."""
-    away = np.abs(series - (shifted(series, -half) + shifted(series, half)) / 2)
-    return highest(away.sum(axis=1, keepdims=True), half)
+    return highest(np.abs(series - either_side(series, half)).sum(axis=1, keepdims=True), half)
 
 
 @cache
@@ -99,8 +104,3 @@ def action_blocks() -> np.ndarray:
     """(actions, 16): the share of each action's movement that falls in each block."""
     energy = divide(np.array([np.abs(action.field(crop_points(CELLS))) ** 2 for action in ACTIONS])).sum(axis=(2, 3))
     return energy / energy.sum(axis=1, keepdims=True)
-
-
-@cache
-def _upper_face() -> np.ndarray:
-    return np.array([action.muscle.region in ("brow", "cheek", "nose") for action in ACTIONS])

@@ -38,7 +38,7 @@ def mark_reasons(signals: Signals) -> np.ndarray:
     gone = np.minimum(shifted(held, -12), shifted(held, 12)) - np.minimum(before, shifted(held, 55))
     slow = (highest(gone.max(axis=1), RATE // 2) > 2 * _SLOW) & ~speech & ~head
     marks = {Reason.BLINK: blink, Reason.SPEECH: speech, Reason.HEAD_MOTION: head, Reason.SLOW_EXPRESSION: slow}
-    return np.sum([mask * np.uint8(reason) for reason, mask in marks.items()], axis=0, dtype=np.uint8)
+    return np.array(list(marks), np.uint8) @ np.stack(list(marks.values()))
 
 
 def _speed(series: np.ndarray) -> np.ndarray:

@@ -1,17 +1,13 @@
-"""Rendering a script on a portrait, and saving the frames as a video."""
+"""Rendering a script on a portrait."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache, partial
-from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 
 from adsme_tf.anatomy import Action
-from adsme_tf.files import replacing
 from adsme_tf.geometry import Pose, blob
 from adsme_tf.synthesis.portraits import Portrait
 from adsme_tf.synthesis.script import Script
@@ -82,16 +78,3 @@ def sample(image: np.ndarray, where: np.ndarray, shape: tuple[int, ...], mode: i
     """A picture of `shape` that shows, at each point of its `pixel_grid`, the image at `where`."""
     pairs = where.astype(np.complex64).view(np.float32).reshape(*where.shape, 2)
     return cv2.remap(image, cv2.resize(pairs, shape[1::-1]), None, mode, borderMode=cv2.BORDER_REPLICATE)
-
-
-def write_video(path: Path, frames: Iterable[np.ndarray], fps: float, quality: int = 18) -> None:
-    """Save BGR frames as H.264; `quality` is its constant rate factor, lower being better."""
-    with replacing(path) as draft, av.open(draft, "w") as container:
-        options = {"crf": str(quality), "preset": "veryfast", "threads": "1"}
-        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-        assert isinstance(stream, av.VideoStream)
-        for number, frame in enumerate(frames):
-            if number == 0:
-                stream.height, stream.width = frame.shape[:2]
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="bgr24")))
-        container.mux(stream.encode(None))

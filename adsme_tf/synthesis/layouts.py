@@ -6,7 +6,7 @@ from dataclasses import replace
 from adsme_tf.databases.ck import EMOTIONS as CK_EMOTIONS
 from adsme_tf.events import Label
 from adsme_tf.files import write_table, write_text
-from adsme_tf.synthesis.animator import write_video
+from adsme_tf.footage.writing import write_video
 from adsme_tf.synthesis.studio import Studio, Take, label_of, posed
 
 _CASME = ("happiness", "disgust", "surprise")

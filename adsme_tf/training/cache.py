@@ -1,6 +1,5 @@
 """The cache that `prepare` writes: one HDF5 file of block sequences for each clip, and an index."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, fields, replace
@@ -15,7 +14,16 @@ from adsme_tf.databases.layouts import read_source
 from adsme_tf.databases.source import Source
 from adsme_tf.errors import AdsmeError, FootageError, StorageError
 from adsme_tf.events import Clip, Label
-from adsme_tf.files import fingerprint, reading_hdf5, reading_json, write_json, write_text, writing_hdf5
+from adsme_tf.files import (
+    clear_drafts,
+    fingerprint,
+    reading_hdf5,
+    reading_json,
+    short_hash,
+    write_json,
+    write_text,
+    writing_hdf5,
+)
 from adsme_tf.footage.sequences import Piece, SequenceReader, Signals, Timeline
 from adsme_tf.parallel import in_parallel
 from adsme_tf.progress import SILENT, Progress
@@ -36,8 +44,7 @@ class CachedClip:
 
     @property
     def person(self) -> str:
-        """A clip without a subject counts as a person of its own."""
-        return self.clip.subject or self.clip.name
+        return self.clip.person
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -110,12 +117,9 @@ def prepare(
     if source.full_release:
         raise AdsmeError(f"{source.path}: this release has no normal frames to learn from; use {source.full_release}")
     clips = [replace(clip, path=clip.path.resolve()) for clip in source.clips if clip.name not in source.doubtful]
+    clear_drafts(out)
     tasks = [(clip, settings, out.resolve()) for clip in clips]
-    results: dict[int, CachedClip | AdsmeError] = {}
-    with progress.task("Preparing", len(tasks)) as advance:
-        for index, result in in_parallel(_cache_clip, tasks, jobs, scheduler):
-            results[index] = result
-            advance()
+    results = dict(progress.each("Preparing", in_parallel(_cache_clip, tasks, jobs, scheduler), len(tasks)))
     cached = [result for _, result in sorted(results.items()) if isinstance(result, CachedClip)]
     failures = [str(result) for _, result in sorted(results.items()) if isinstance(result, AdsmeError)]
     problems = source.problems + failures
@@ -146,7 +150,7 @@ def open_cache(folder: str | Path | Cache) -> Cache:
 
 
 def _cache_clip(clip: Clip, settings: Settings, out: Path) -> CachedClip:
-    key = hashlib.sha256(repr((str(clip.path), clip.fps, settings.block_shape)).encode()).hexdigest()[:20]
+    key = short_hash(str(clip.path), clip.fps, clip.face, settings.block_shape)
     cached = CachedClip(clip, out / f"{key}.h5")
     if not (clip.path.exists() and _is_fresh(cached)):
         _write(cached, settings)

@@ -1,6 +1,5 @@
 """Fitting a spotter from a cache: the features, then their density, then the gate."""
 
-import hashlib
 import shutil
 from dataclasses import asdict
 from pathlib import Path
@@ -10,8 +9,10 @@ import numpy as np
 
 from adsme_tf.config import Settings, preset
 from adsme_tf.databases.splits import Split, default_split
+from adsme_tf.errors import AdsmeError
 from adsme_tf.features.sliding import Encoder
-from adsme_tf.files import fingerprint
+from adsme_tf.files import fingerprint, short_hash
+from adsme_tf.model_folder import check_model_folder
 from adsme_tf.postprocess.mixtures import Mixtures, fit_mixtures
 from adsme_tf.progress import SILENT, Progress
 from adsme_tf.scoring import Weights, make_encoder
@@ -31,11 +32,13 @@ def train(
     split: Split | None = None,
     precision: str = "auto",
     strategy: Any = None,
+    autoencoder: Spotter | None = None,
     progress: Progress = SILENT,
 ) -> Spotter:
     """Learn normal behaviour from a cache and save the model in `out`, where an interrupted run is taken up again.
 
     `settings` defaults to the cache's preset, `split` to `default_split`, and `strategy` to every visible GPU.
+    `autoencoder` is a model whose trained network is kept, so that only the GMMs and the gate are fitted.
     """
     cache = open_cache(cache)
     settings = preset(settings or cache.preset)
@@ -43,14 +46,25 @@ def train(
     split = split or split_of(cache)
     if set(split.train) & set(split.validation):
         progress.say("only one person to learn from: validation and the gate use the training footage")
-    provenance = {"adsme": __version__, "layout": cache.layout, "stand_in": cache.stand_in, "people": asdict(split)}
+    provenance: dict[str, Any] = {
+        "adsme": __version__,
+        "layout": cache.layout,
+        "stand_in": cache.stand_in,
+        "people": asdict(split),
+    }
     provenance["recipe"] = recipe = recipe_of(cache, settings, split)
+    if out:
+        check_model_folder(Path(out), "spotter")
     checkpoints = Path(out) / CHECKPOINTS if out else None
     weights: Weights = {}
     mixtures = None
     if settings.learns:
         samplers = WindowSampler(cache.of(split.train), settings), WindowSampler(cache.of(split.validation), settings)
-        if settings.features == "autoencoder":
+        if autoencoder:
+            if settings.density == "mdn":
+                raise AdsmeError("a trained autoencoder can be kept only under the density gmm")
+            weights = {name: arrays for name, arrays in autoencoder.weights.items() if name != "density"}
+        elif settings.features == "autoencoder":
             from adsme_tf.training.trainer import Trainer
 
             trainer = Trainer(settings, samplers, checkpoints, recipe, precision, strategy, progress)
@@ -75,7 +89,7 @@ def split_of(cache: Cache) -> Split:
 def recipe_of(cache: Cache, settings: Settings, split: Split) -> str:
     """Changes whenever training would give another model."""
     clips = [(clip.person, clip.clip.labels, fingerprint(clip.file)) for clip in cache.clips]
-    return hashlib.sha256(repr((__version__, settings, split, clips)).encode()).hexdigest()[:16]
+    return short_hash(__version__, settings, split, clips)
 
 
 def fit_density(encoder: Encoder, sampler: WindowSampler, settings: Settings, progress: Progress = SILENT) -> Mixtures:

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 
+import h5py
 import numpy as np
 
 from adsme_tf.config import Settings
@@ -53,7 +55,7 @@ class WindowSampler:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The planned windows' blocks (length, 16, ...) and context, read as they are needed."""
         with ExitStack() as stack:
-            opened = {}
+            opened: dict[Path, tuple[h5py.Dataset, h5py.Dataset]] = {}
             for clip, steps in self.plan(count, length, scales, seed):
                 if clip.file not in opened:
                     if len(opened) == _OPEN_FILES:

@@ -1,0 +1,3 @@
+from adsme_tf.cli.main import main
+
+main()

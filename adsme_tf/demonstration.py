@@ -1,0 +1,53 @@
+"""The demo: a public-domain portrait, animated with three known movements amid ordinary behaviour."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from adsme_tf.anatomy import Action
+from adsme_tf.batch import spot_all
+from adsme_tf.files import write_table
+from adsme_tf.footage.writing import write_video
+from adsme_tf.output.store import Results
+from adsme_tf.progress import SILENT, Progress
+from adsme_tf.synthesis.animator import Camera, animate
+from adsme_tf.synthesis.portraits import load_portrait, portrait_files
+from adsme_tf.synthesis.script import Movement, Script
+from adsme_tf.synthesis.studio import label_of
+
+VIDEO_FILE, LABELS_FILE = "demo.mp4", "planted.csv"
+PLANTED = {
+    "surprise": Movement(Action("AU1+2"), 2.0, 2.16, 2.4, 0.03),
+    "positive": Movement(Action("AU12", "left"), 5.3, 5.44, 5.66, 0.03),
+    "negative": Movement(Action("AU9"), 11.6, 11.73, 11.93, 0.025),
+}
+_ORDINARY = Script(
+    seconds=14,
+    expressions=[Movement(Action("AU12"), 7.2, 8.0, 10.2, 0.08, hold=1.0)],
+    blinks=[(0.9, 0.25), (3.8, 0.3), (6.6, 0.22), (10.4, 0.3), (13.0, 0.25)],
+    glances=[(3.1, 0.04), (4.5, -0.02), (9.0, 0j)],
+    sway=0.04,
+    flicker=0.005,
+)
+
+
+def demo_clip(folder: str | Path) -> Path:
+    """Write the clip, with its planted movements in a manifest beside it."""
+    video, camera = Path(folder) / VIDEO_FILE, Camera()
+    script = replace(_ORDINARY, events=list(PLANTED.values()))
+    write_video(video, animate(load_portrait(portrait_files()[0]), script, camera), camera.fps)
+    labels = [label_of(movement, camera.fps, emotion) for emotion, movement in PLANTED.items()]
+    rows = [[VIDEO_FILE, label.onset, label.apex, label.offset, label.emotion] for label in labels]
+    write_table(Path(folder) / LABELS_FILE, ["video", "onset", "apex", "offset", "emotion"], rows)
+    return video
+
+
+def demo(out: str | Path, recognize: bool = False, progress: Progress = SILENT) -> Results:
+    """Render the clip into `out` and spot it. `recognize` also trains a stand-in recogniser to label events."""
+    out, recognizer = Path(out), None
+    if recognize:
+        from adsme_tf.recognition.training import train_recognizer
+        from adsme_tf.synthesis.stand_in import synthesize
+
+        stand_in = synthesize(out / "stand-in", "manifest", subjects=4, progress=progress)
+        recognizer = train_recognizer(stand_in, out / "recognizer", protocols=(), progress=progress)
+    return spot_all(demo_clip(out), out, recognizer=recognizer, progress=progress)

@@ -1,0 +1,1 @@
+"""Metrics, the scorer for any tool's events, and the papers' experiments."""

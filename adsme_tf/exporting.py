@@ -1,0 +1,14 @@
+"""Exporting a model of either kind."""
+
+from pathlib import Path
+
+from adsme_tf.model_folder import holds
+from adsme_tf.recognizer import Recognizer
+from adsme_tf.spotter import Spotter
+
+
+def export(model: str | Path | Spotter | Recognizer, out: str | Path) -> Path:
+    """Write a spotter or a recogniser as a TensorFlow SavedModel, which loads without this package."""
+    if isinstance(model, Recognizer) or (not isinstance(model, Spotter) and holds(Path(model), "recognizer")):
+        return Recognizer.load(model).export(out)
+    return Spotter.load(model).export(out)

@@ -1,0 +1,36 @@
+"""A copy of a video with its events marked on the frames that they cover."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from adsme_tf.errors import FootageError
+from adsme_tf.files import fingerprint
+from adsme_tf.footage.frames import Footage
+from adsme_tf.footage.writing import write_video
+from adsme_tf.result import Result
+
+_MARK = (0, 170, 255)  # BGR
+
+
+def write_annotated(result: Result, path: Path) -> None:
+    """Upright, with the video's own timing and without its sound."""
+    if not result.clip.path.exists() or fingerprint(result.clip.path) != result.provenance["source"]:
+        raise FootageError(f"{result.clip.path}: gone or changed since it was scored, so it cannot be annotated")
+    write_video(path, _marked(result), 1 / result.timeline.interval, quality=20, times=result.timeline.times.tolist())
+
+
+def _marked(result: Result) -> Iterator[np.ndarray]:
+    during = {number: event for event in result.events for number in range(event.onset, event.offset + 1)}
+    for frame in Footage(result.clip.path, result.clip.fps):
+        image = np.ascontiguousarray(frame.colour())
+        if event := during.get(frame.number):
+            scale = min(image.shape[:2]) / 640
+            line, radius = max(1, round(2 * scale)), round(0.4 * result.pose_at(event.apex_s).eye_span)
+            cv2.circle(image, (round(event.x), round(event.y)), radius, _MARK, line, cv2.LINE_AA)
+            cv2.rectangle(image, (0, 0), (image.shape[1], round(44 * scale)), (0, 0, 0), cv2.FILLED)
+            corner = round(12 * scale), round(31 * scale)
+            cv2.putText(image, event.caption, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.8 * scale, _MARK, line, cv2.LINE_AA)
+        yield image

@@ -1,0 +1,79 @@
+// The reviewer's decisions: kept in the browser, laid over those of a saved review, and saved as a manifest.
+// A decision is {onset, apex, offset, verdict, emotion, note}. It belongs to the candidate that it overlaps most,
+// so it outlasts a rerun that moves the candidates a little.
+
+const DECISIONS_VERSION = 1;
+
+function sharedFrames(a, b) {
+  return Math.max(0, Math.min(a.offset, b.offset) - Math.max(a.onset, b.onset) + 1);
+}
+
+class Decisions {
+  constructor(video) {
+    this.video = video;
+    this.key = `adsme:${DECISIONS_VERSION}:${video.id}`;
+    this.reload();
+  }
+
+  reload() {
+    let kept = this.kept;
+    try {
+      kept = JSON.parse(localStorage.getItem(this.key));
+    } catch {
+      warn("This browser keeps nothing between visits, so save the review before you leave.");
+    }
+    this.kept = kept || { subject: "", made: [] };
+  }
+
+  // What was done in this browser wins over the saved review. A verdict of "undone" hides what was saved.
+  get all() {
+    const { made } = this.kept;
+    const saved = this.video.decisions.filter((old) => !made.some((own) => this.same(old, own)));
+    return [...saved, ...made.filter((own) => own.verdict !== "undone")].sort((a, b) => a.onset - b.onset);
+  }
+
+  get subject() {
+    return this.kept.subject || this.video.subject;
+  }
+
+  count(verdict) {
+    return this.all.filter((decision) => decision.verdict === verdict).length;
+  }
+
+  // Neighbours may share a frame or two at their ends, but not an apex.
+  same(a, b) {
+    const holds = (outer, inner) => outer.onset <= inner.apex && inner.apex <= outer.offset;
+    return sharedFrames(a, b) > 0 && (a.apex === null || b.apex === null || (holds(a, b) && holds(b, a)));
+  }
+
+  replace(before, after) {
+    this.change(() => {
+      this.kept.made = this.kept.made.filter((own) => !this.same(own, before));
+      if (after.verdict !== "undone" && !this.same(before, after)) this.kept.made.push({ ...before, verdict: "undone" });
+      this.kept.made.push(after);
+    });
+  }
+
+  // Read first, so that another tab's work is not written over.
+  change(edit) {
+    if (!this.unkept) this.reload();
+    edit();
+    try {
+      localStorage.setItem(this.key, JSON.stringify(this.kept));
+    } catch {
+      this.unkept = true;
+      warn("This browser could not keep the last decision, so save the review before you leave.");
+    }
+  }
+}
+
+function manifestOf(reviews) {
+  const header = ["video", "subject", "onset", "apex", "offset", "emotion", "decision", "note", "fps", "face"];
+  const rows = reviews.flatMap(({ video, subject, all }) =>
+    all.map((d) => [video.path, subject, d.onset, d.apex, d.offset, d.emotion, d.verdict, d.note, video.fps, video.face]),
+  );
+  // Text that a spreadsheet would run as a formula gets a leading quote, which our readers take off again.
+  const text = (value) => `"${(/^\s*[=+\-@]/.test(value) ? "'" + value : value).replaceAll('"', '""')}"`;
+  const cell = (value) => (typeof value === "string" ? text(value) : (value ?? ""));
+  return "\ufeff" + [header, ...rows.map((row) => row.map(cell))].map((row) => row.join(",") + "\r\n").join("");
+}

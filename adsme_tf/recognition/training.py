@@ -1,0 +1,63 @@
+"""Training a recogniser from a labelled source."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from adsme_tf.databases.layouts import read_source
+from adsme_tf.databases.source import Source
+from adsme_tf.model_folder import check_model_folder
+from adsme_tf.progress import SILENT, Progress
+from adsme_tf.recognition.classifiers import fit_classifier, initial_weights
+from adsme_tf.recognition.clips import is_still
+from adsme_tf.recognition.samples import load_samples
+from adsme_tf.recognition.settings import RecognizerSettings
+from adsme_tf.recognition.validation import PROTOCOLS, validate
+from adsme_tf.recognizer import Recognizer
+from adsme_tf.training.cache import INDEX_FILE, open_cache
+from adsme_tf.version import __version__
+
+
+def train_recognizer(
+    source: str | Path | Source,
+    out: str | Path | None = None,
+    settings: RecognizerSettings | None = None,
+    *,
+    features: str | None = None,
+    classifier: str | None = None,
+    classes: str | Sequence[str] | None = None,
+    protocols: Sequence[str] = PROTOCOLS,
+    weights: str | Path | None = None,
+    cache: str | Path | None = None,
+    jobs: int = 1,
+    progress: Progress = SILENT,
+) -> Recognizer:
+    """Validate under each of `protocols`, then learn from every sample and save the model in `out`.
+
+    `features` defaults to motion, or to contours if there are stills. `classes` names a set in `CLASS_SETS`, or lists
+    the emotions to keep. `weights` is an ONNX file for AlexNet to start from, and `cache` a folder for the samples.
+    """
+    source = source if isinstance(source, Source) else _read(Path(source))
+    settings = settings or RecognizerSettings()
+    features = features or ("contours" if any(map(is_still, source.clips)) else settings.features)
+    settings = replace(settings, features=features, classifier=classifier or settings.classifier)
+    samples = load_samples(source, settings, classes, Path(cache) if cache else None, jobs, progress)
+    start = initial_weights(settings, Path(weights) if weights else None, progress)
+    if out:
+        check_model_folder(Path(out), "recognizer")
+    validations = {protocol: vars(validate(samples, settings, protocol, start, progress)) for protocol in protocols}
+    fitted = fit_classifier(samples, samples.classes, settings, start, progress)
+    provenance = {"adsme": __version__, "layout": source.layout, "stand_in": source.stand_in, "transfer": bool(start)}
+    provenance |= {"samples": Counter(samples.emotions), "people": len(set(samples.people)), "validations": validations}
+    recognizer = Recognizer(settings, samples.classes, samples.maps.shape[1:], fitted.get_weights(), provenance)
+    if out:
+        recognizer.save(out)
+    return recognizer
+
+
+def _read(path: Path) -> Source:
+    if not (path / INDEX_FILE).is_file():
+        return read_source(path)
+    cache = open_cache(path)
+    return Source(cache.layout, path, [cached.clip for cached in cache.clips], stand_in=cache.stand_in)
