@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from adsme_tf import Spotter, prepare, train
+from adsme_tf import Spotter, prepare, preset, train
 from adsme_tf.cli.console import Bars
 from adsme_tf.databases.source import Source
 from adsme_tf.databases.splits import Split, shuffled
@@ -52,7 +52,9 @@ def build(footage: Path, portraits: Path, work: Path) -> None:
     groups = [shuffled(clip.subject for clip in clips) for clips in (real, animated)]
     split = Split(tuple(p for people in groups for p in people[2:]), tuple(p for people in groups for p in people[:2]))
     for name in BUNDLED_MODELS:
-        cache = prepare(Source("videos", work, real + animated), work / "cache", name, progress=Bars())
+        cache = prepare(
+            Source("videos", work, real + animated), work / f"{preset(name).input}-cache", name, progress=Bars()
+        )
         spotter = train(cache, work / name, split=split, progress=Bars())
         # Two people are too few to set a gate on, so it rests on all the footage.
         spotter = spotter.calibrated(cache.clips, Bars())

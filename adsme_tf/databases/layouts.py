@@ -72,8 +72,9 @@ def _read(path: Path, fps: float | None, read_table: Callable[[Path], Source]) -
         source = _read_sheet(found.get("manifest", path), fps, read_table)
     else:
         source = read_elan(annotated, fps) if annotated else Source("videos", path, find_clips(path))
-    if (root / STAND_IN_FILE).is_file():
-        source.stand_in = (root / STAND_IN_FILE).read_text(encoding="utf-8").strip()
+    for folder in (root, *(above for sign in found.values() for above in sign.parents[: 1 + sign.is_dir()])):
+        if (folder / STAND_IN_FILE).is_file():
+            source.stand_in = (folder / STAND_IN_FILE).read_text(encoding="utf-8").strip()
     return source
 
 

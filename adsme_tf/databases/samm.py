@@ -16,7 +16,7 @@ _COLUMNS = {"subject": (), "name": ("Filename",), "emotion": ("Estimated Emotion
 
 
 def read_samm_long(root: Path, sheet: Path) -> Source:
-    folders = (folder for folder in walk(root, 3) if re.fullmatch(r"\d{3}_\d+", folder.name))
+    folders = (folder for folder in walk(root) if re.fullmatch(r"\d{3}_\d+", folder.name))
     videos = {folder.name: Clip(folder.name, folder, str(int(folder.name[:3])), _FPS) for folder in folders}
     book = read_workbook(sheet)
     table = book.get("FACS_Movement_Only") or next(iter(book.values()))

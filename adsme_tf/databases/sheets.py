@@ -7,14 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from adsme_tf.errors import SheetError
 from adsme_tf.events import Label
 
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
 SHEET_SUFFIXES = WORKBOOK_SUFFIXES | {".csv", ".tsv", ".txt"}
-MAX_SHEET_BYTES = 100_000_000
+MAX_SHEET_BYTES, MAX_CELLS = 100_000_000, 20_000_000
 _BLANKS = frozenset({"", "/", "\\", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "missing"})
 _TITLE_ROWS = 50  # how far down a header is looked for
 
@@ -99,10 +99,23 @@ def rows_of(path: Path, table: Table, header: Sequence[str], start: int = 0) -> 
 def read_workbook(path: Path) -> dict[str, Table]:
     try:
         with CalamineWorkbook.from_path(checked(path)) as book:
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+            merged = path.suffix.lower() != ".ods"
+            return {
+                name: _table(path, book.get_sheet_by_name(name, load_merged_cells=merged)) for name in book.sheet_names
+            }
     except (CalamineError, OSError) as error:
         raise SheetError(f"{path}: not a readable workbook ({error})") from None
-    return {name: [[_text(cell) for cell in row] for row in rows] for name, rows in sheets.items()}
+
+
+def _table(path: Path, sheet: CalamineSheet) -> Table:
+    """A cell that is merged down several rows, as a video's name often is, belongs to each of them."""
+    if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
+        raise SheetError(f"{path}: the sheet {sheet.name!r} is past the limit of {MAX_CELLS:,} cells")
+    table = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in table[top + 1 : bottom + 1]:
+            row[left : left + 1] = table[top][left : left + 1]
+    return table
 
 
 def _tables(path: Path) -> Iterator[Table]:

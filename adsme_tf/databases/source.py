@@ -11,7 +11,7 @@ from adsme_tf.footage.frames import VIDEO_SUFFIXES, visible_files
 from adsme_tf.footage.inputs import subfolders
 
 STAND_IN_FILE = "STAND-IN.txt"
-_DEPTH = 5  # of wrapper folders that a search goes through
+_DEPTH = 7  # of wrapper folders that a search goes through
 
 
 @dataclass

@@ -17,6 +17,7 @@ _MIN_VOTES, _SURE_VOTES = 8, 25  # a doubtful face is taken only where there is 
 _BOX_SPAN = 0.38  # eye span, as a share of a Viola-Jones box
 _BOX_EYES = complex(0.5, 0.395)  # the point between the eyes, likewise
 _SEARCH_SIDES = (240, 720)  # a quick search for large faces, then a thorough one
+_CROPPED, _RIM = 400, 0.35  # an upright picture up to this high may be cropped to less than a box, so it gets a rim
 _local = threading.local()  # a cascade may not be shared between threads
 
 
@@ -27,10 +28,13 @@ def find_faces(grey: np.ndarray, thorough: bool = True) -> list[Pose]:
         scale = min(1.0, side / min(grey.shape))
         small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         small = cv2.normalize(small, None, 0, 255, cv2.NORM_MINMAX)  # the cascade skips dim windows
+        rim = round(_RIM * min(small.shape)) if grey.shape[1] <= grey.shape[0] <= _CROPPED else 0
+        small = cv2.copyMakeBorder(small, rim, rim, rim, rim, cv2.BORDER_REPLICATE)
         for tilt in (0, 20, -20):
             faces: list[Pose] = []
             for box in _boxes(small, tilt):
-                pose, likeness = refine(grey, Pose(box.axis / scale, (box.origin + 0.5 + 0.5j) / scale - 0.5 - 0.5j))
+                origin = (box.origin + (0.5 - rim) * (1 + 1j)) / scale - 0.5 - 0.5j
+                pose, likeness = refine(grey, Pose(box.axis / scale, origin))
                 if likeness < MIN_LIKENESS or any(pose.distance(face) < 1 for face in faces):
                     continue
                 if (votes := _votes(grey, pose)) >= _MIN_VOTES:

@@ -1,5 +1,6 @@
 """Videos and frame folders as one stream of upright frames with true times."""
 
+import os
 import re
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
@@ -150,7 +151,8 @@ def read_image(path: Path, mode: int = cv2.IMREAD_COLOR) -> np.ndarray:
 
 def visible_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
     """A folder's files of some kinds, without the litter that file managers leave."""
-    return sorted(p for p in folder.iterdir() if p.suffix.lower() in suffixes and not p.name.startswith((".", "~$")))
+    names = (name for name in os.listdir(folder) if os.path.splitext(name)[1].lower() in suffixes)
+    return [folder / name for name in sorted(names) if not name.startswith((".", "~$"))]
 
 
 def numbered_images(folder: Path) -> dict[int, Path]:

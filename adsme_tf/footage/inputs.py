@@ -51,7 +51,8 @@ def unique_names(paths: list[Path]) -> list[str]:
 
 
 def subfolders(folder: Path) -> list[Path]:
-    return sorted(p for p in folder.iterdir() if p.is_dir() and not p.name.startswith((".", "__MACOSX")))
+    with os.scandir(folder) as entries:
+        return sorted(folder / e.name for e in entries if e.is_dir() and not e.name.startswith((".", "__MACOSX")))
 
 
 def _below(folder: Path, skip: Path | None) -> list[Path]:

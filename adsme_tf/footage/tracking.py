@@ -14,6 +14,7 @@ _MIN_MATCH = 0.6  # correlation between steps below which the picture has been c
 _MAX_GAP_S = 0.25  # a longer wait between frames breaks the track
 _CHECK_EVERY_S = 1.0  # how often the track is compared with the mean face
 _MAX_DRIFT = 0.08  # eye spans that the track may stray before it is put back
+_KNOWN_AFTER_S = 0.15  # a first face that goes sooner was only something like one
 _SEARCH_EVERY_S = 0.2  # while there is no face; the wait grows to a second
 _SCAN_EVERY_S = 20.0  # how often the rest of the frame is searched for other people
 _SLACK = 0.04  # eye spans that the face may move within its crop; until then one crop serves two steps
@@ -46,7 +47,7 @@ class FaceTracker:
         self._velocity = 0j
         self._mend = 0j, 0j  # the stretch and shift to make up before the next check
         self._searches = self._doubts = 0
-        self._next_search = self._next_check = self._next_scan = 0.0
+        self._next_search = self._next_check = self._next_scan = self._first_seen = 0.0
 
     def follow(self, frames: Iterable[Frame], max_rate: float | None = None) -> Iterator[Step]:
         """One step for each frame, or for each group of frames that keeps the steps at or under `max_rate` Hz."""
@@ -65,6 +66,8 @@ class FaceTracker:
             self._check(frames)
             return step
         if self._before is not None:
+            if self._before[0][-1].time - self._first_seen < _KNOWN_AFTER_S:
+                self._pose, self._others, self.most_faces = None, [], 0
             self._before, self._searches, self._next_search = None, 0, 0.0
         found = frames[0].time >= self._next_search and self._search(frames)
         return Step(frames, self._pose if found else None, None)
@@ -129,6 +132,7 @@ class FaceTracker:
         pose = self._choose(faces)
         if pose is None:
             return False
+        self._first_seen = frame.time if self._pose is None else self._first_seen
         self._note_people(pose, [face for face in faces if face is not pose] or self._others)
         self._anchor(frames, pose)
         self._velocity, self._mend, self._doubts = 0j, (0j, 0j), 0

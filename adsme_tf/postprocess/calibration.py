@@ -7,7 +7,7 @@ import numpy as np
 from adsme_tf.errors import AdsmeError
 
 KEPT = 2000  # highest scores that are stored
-_TAIL = 10  # of the highest scores, from which rarer ones are extrapolated
+_TAIL = 20  # of the highest scores, from which rarer ones are extrapolated
 
 
 def check_rate(false_alarms: float) -> None:

@@ -100,7 +100,8 @@ def _differences(scored: Scored, curve: np.ndarray) -> Iterator[_Peak]:
     half = max(2, round(0.16 / interval))
     for track in scored.signals.tracks():
         change = -np.sort(scored.blocks[track], axis=1)[:, :5].mean(axis=1)
-        curve[track] = (change - either_side(change, half)) / (np.median(change) + 1e-4)
+        inner = slice(2 * half, -2 * half)  # nearer the ends, the frames to compare with are missing
+        curve[track][inner] = (change - either_side(change, half))[inner] / (np.median(change) + 1e-4)
         for peak in _tops(curve[track], round(_APART_S / interval), 0.05):
             apex = track.start + peak
             first, last = max(apex - half, track.start), min(apex + half, track.stop - 1)

@@ -34,7 +34,8 @@ class Weighing:
     eyes: float = 0.07  # of a blink, for the upper face
     spare: float = 0.3  # the share of that which the lower face gets
     head: float = 0.04
-    fall: float = 1.5  # the return may be this many times smaller than the rise
+    rise: float = 1.2  # a pulse is as high as the mean of its rise and its fall, but at most this times the rise
+    fall: float = 1.5  # and this times the fall, so that a step is none
     large: float = 0.1  # movements near this size are ordinary expressions
     likelihood: float = 0.5  # its share in the score's logarithm
     habits: np.ndarray | float = 1.0  # (actions,): each one's scores are divided by this
@@ -77,7 +78,7 @@ def _measure(signals: Signals, half: int, weighing: Weighing) -> tuple[np.ndarra
     trace = smooth(signals.actions, 0.22 * half)
     rise, fall = trace - shifted(trace, -half), trace - shifted(trace, half)
     bump = (rise + fall) / 2
-    size = np.minimum(np.minimum(rise, bump), weighing.fall * fall).clip(0)
+    size = np.minimum(np.minimum(weighing.rise * rise, bump), weighing.fall * fall).clip(0)
 
     busy = around((shifted(trace, 2) - shifted(trace, -2)) ** 2, _FLANK) * (half / 16)
     lips = around(busy[:, _LOWER_FACE].mean(axis=1, keepdims=True), _FLANK)

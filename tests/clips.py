@@ -1,0 +1,72 @@
+"""Making the videos that tests need, awkward ones included."""
+
+import csv
+from fractions import Fraction
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+
+from adsme_tf.anatomy import Action
+from adsme_tf.synthesis.animator import Camera, animate
+from adsme_tf.synthesis.portraits import load_portrait, portrait_files
+from adsme_tf.synthesis.script import Movement, Script
+
+EVENTS = [Movement(Action("AU1+2"), 1.2, 1.35, 1.6, 0.035), Movement(Action("AU12", "left"), 3.4, 3.55, 3.8, 0.035)]
+CAMERA = Camera(eye_span=60)
+
+
+@cache
+def portrait(index=0):
+    return load_portrait(portrait_files()[index])
+
+
+def script(events=(), seconds=5, **changes):
+    return Script(seconds, list(events), **{"blinks": [(2.3, 0.25)], "sway": 0.03} | changes)
+
+
+def frames_of(script, camera=CAMERA, person=0):
+    return list(animate(portrait(person), script, camera))
+
+
+def encode(path, frames, times=None, codec="libx264", pixels="yuv420p", rotation=0, fps=30, options=None, gop=None):
+    """Write with PyAV alone. The stored pictures are turned so that `rotation` makes them upright."""
+    with av.open(path, "w", options=options or {}) as container:
+        quality = {"crf": "16", "preset": "ultrafast", "bf": "2"} if codec == "libx264" else {}
+        stream = container.add_stream(codec, fps, quality | ({"deadline": "realtime"} if "vpx" in codec else {}))
+        stream.pix_fmt, stream.bit_rate = pixels, 0 if quality else 4_000_000
+        if times is not None:
+            stream.codec_context.time_base = Fraction(1, 90_000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        if gop:
+            stream.codec_context.gop_size = gop
+        for number, image in enumerate(frames):
+            picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(image, -rotation // 90)), format="bgr24")
+            if number == 0:
+                stream.width, stream.height = picture.width, picture.height
+            if times is not None:
+                picture.pts, picture.time_base = round(times[number] * 90_000), Fraction(1, 90_000)
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode(None))
+    return path
+
+
+def save_frames(folder, frames, first=0, name="img{}.jpg"):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, image in enumerate(frames, first):
+        cv2.imencode(name[-4:], image)[1].tofile(folder / name.format(number))
+    return folder
+
+
+def assert_found(result, movements=EVENTS, slack=0.1):
+    """The events are these movements and no others."""
+    assert len(result.events) == len(movements), result
+    for event, movement in zip(result.events, movements):
+        assert abs(event.onset_s - movement.onset) <= slack and abs(event.offset_s - movement.offset) <= slack, event
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))

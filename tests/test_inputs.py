@@ -1,0 +1,224 @@
+"""The awkward videos that users bring, each with its right result."""
+
+import os
+import shutil
+import socket
+import struct
+import wave
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from clips import CAMERA, EVENTS, assert_found, encode, frames_of, read_csv, save_frames, script
+
+import adsme_tf
+from adsme_tf.errors import FootageError
+from adsme_tf.footage import frames as footage
+
+
+def frame_numbers(result):
+    return np.array([(event.onset, event.offset) for event in result.events])
+
+
+@pytest.mark.parametrize("rotation", [90, 180, 270])
+def test_rotation_by_tag(tmp_path, frames, result, rotation):
+    turned = adsme_tf.spot(encode(tmp_path / "a.mp4", frames, rotation=rotation))
+    assert np.abs(frame_numbers(turned) - frame_numbers(result)).max() <= 1
+    assert abs(turned.events[1].x - result.events[1].x) < 3 and abs(turned.events[1].y - result.events[1].y) < 3
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"),
+    [
+        ("a.flv", "flv", "yuv420p"),
+        ("a.mpg", "mpeg2video", "yuv420p"),
+        ("a.mkv", "libx264", "yuv420p10le"),
+        ("a.avi", "mpeg4", "yuv420p"),
+        ("A.MOV", "libx264", "yuv420p"),
+        ("a.webm", "libvpx", "yuv420p"),
+        ("a.mts", "libx264", "yuv420p"),
+        ("grey.mkv", "ffv1", "gray"),
+        ("rgb.avi", "rawvideo", "bgr24"),
+    ],
+)
+def test_containers_and_pixel_formats(tmp_path, frames, name, codec, pixels):
+    encode(tmp_path / name, frames, codec=codec, pixels=pixels)
+    result = adsme_tf.spot(tmp_path)  # found in its folder, whatever the case of its extension
+    assert_found(result)
+    assert len(result.timeline.numbers) == len(frames) and result.notes == []
+
+
+def test_odd_sizes(tmp_path, frames):
+    assert_found(adsme_tf.spot(encode(tmp_path / "a.mkv", [image[:-1, :-3] for image in frames], pixels="yuv444p")))
+
+
+def test_4k(tmp_path, frames):
+    wide = (
+        cv2.resize(cv2.copyMakeBorder(image, 0, 0, 122, 122, cv2.BORDER_CONSTANT), (3840, 2160))
+        for image in frames[15:66]
+    )
+    [event] = adsme_tf.spot(encode(tmp_path / "a.mp4", wide)).events
+    assert abs(event.apex + 15 - EVENTS[0].apex * 30) <= 2 and event.movement == "brows up"
+
+
+def test_a_rate_change_and_dropped_frames(tmp_path):
+    fast = frames_of(script(EVENTS), replace(CAMERA, fps=60))
+    kept = [n for n in range(len(fast)) if (n < 140 or n % 2 == 0) and not 160 < n < 170]
+    result = adsme_tf.spot(encode(tmp_path / "a.mp4", [fast[n] for n in kept], times=[n / 60 for n in kept]))
+    assert_found(result)
+    assert [event.apex_s for event in result.events] == pytest.approx(
+        [kept[e.apex] / 60 for e in result.events], abs=1e-3
+    )
+
+
+def test_frames_are_counted_by_decoding(tmp_path, frames):
+    streamed = encode(tmp_path / "a.mp4", frames, options={"movflags": "frag_keyframe+empty_moov"})
+    lying = encode(tmp_path / "a.avi", frames, codec="mpeg4")
+    data = bytearray(lying.read_bytes())
+    for chunk, offset in ((b"avih", 24), (b"strh", 40)):
+        struct.pack_into("<I", data, data.index(chunk) + offset, 9999)
+    lying.write_bytes(data)
+    for result in map(adsme_tf.spot, (streamed, lying)):
+        assert len(result.timeline.numbers) == len(frames) and not result.timeline.damage
+        assert_found(result)
+
+
+@pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv", "cut.avi"])
+def test_a_truncated_file_gives_what_was_read_and_fails(tmp_path, frames, adsme, name):
+    codec, options = "mpeg4" if "avi" in name else "libx264", {"movflags": "faststart"} if "mp4" in name else {}
+    path = encode(tmp_path / name, frames, codec=codec, options=options)
+    path.write_bytes(path.read_bytes()[: int(0.6 * path.stat().st_size)])
+    for _ in range(2):  # a rerun, which skips the work, says the same
+        status, _, error = adsme("spot", path, "--out", tmp_path / "out")
+        assert status == 1 and name in error and "read to frame" in error
+        assert [row["movement"] for row in read_csv(tmp_path / "out/events.csv")] == ["brows up"]
+
+
+def covered(image):
+    return cv2.ellipse(image.copy(), (120, 140), (75, 95), 20, 0, 360, (120, 150, 200), -1)
+
+
+@pytest.mark.parametrize(
+    ("change", "gap"),
+    [
+        (lambda n, image: np.full_like(image, 90) if n < 15 else image, 0.25),
+        (lambda n, image: np.zeros_like(image) if 66 <= n < 80 else image, 2.4),
+        (
+            lambda n, image: np.roll(
+                np.pad(image, ((0, 0), (0, 300), (0, 0))), 30 * min(n - 62, 82 - n, 9) * (62 < n < 82), 1
+            )[:, :240],
+            2.4,
+        ),
+        (lambda n, image: covered(image) if 68 <= n < 76 else image, 2.4),
+        (lambda n, image: image if n < 75 else cv2.resize(image[20:-20, 30:-5], image.shape[1::-1]), None),
+        (lambda n, image: cv2.convertScaleAbs(image, alpha=0.45) if n < 75 else image, None),
+    ],
+    ids=["no face at first", "black", "leaves and returns", "a hand", "a cut", "a light"],
+)
+def test_interruptions_are_no_events(tmp_path, frames, change, gap):
+    result = adsme_tf.spot(encode(tmp_path / "a.mp4", [change(n, image) for n, image in enumerate(frames)]))
+    assert_found(result)
+    if gap:
+        assert any(start <= gap <= end for start, end in result.spans["unscored"]) and "not scored" in result.notes[-1]
+
+
+def test_two_faces_that_swap_in_size(tmp_path):
+    def zoomed(image, zoom):
+        return cv2.warpAffine(
+            image, cv2.getRotationMatrix2D((120, 130), 0, zoom), (240, 272), borderMode=cv2.BORDER_REPLICATE
+        )
+
+    pairs = zip(frames_of(script(EVENTS[1:])), frames_of(script(EVENTS[:1]), person=1), np.linspace(-0.15, 0.15, 150))
+    path = encode(tmp_path / "a.mp4", [np.hstack([zoomed(a, 1 - z), zoomed(b, 1 + z)]) for a, b, z in pairs])
+    first, second = adsme_tf.spot(path), adsme_tf.spot(path, face=2)
+    assert_found(first, EVENTS[1:])
+    assert_found(second, EVENTS[:1])
+    assert first.pose[:, 1].real.max() < 240 < second.pose[:, 1].real.min() and "2 faces" in first.notes[0]
+    with pytest.raises(FootageError, match="no face 3; 2 found"):
+        adsme_tf.spot(path, face=3)
+
+
+@pytest.mark.parametrize("when", [0, 70])
+def test_a_larger_face_for_one_frame_is_not_followed(tmp_path, frames, when):
+    flash = cv2.resize(frames_of(script([], 0.1), person=1)[0][20:-20, 20:-20], (240, 272))
+    wide = [np.hstack([image, flash if n == when else np.full_like(flash, 80)]) for n, image in enumerate(frames)]
+    assert_found(adsme_tf.spot(encode(tmp_path / "a.mp4", wide)))
+
+
+def test_duplicated_and_frozen_frames(tmp_path):
+    calm = frames_of(script([], 5))
+    stutter = [calm[60 if 60 <= n < 66 else n - n % 2] for n in range(150)] + [calm[-1]] * 60
+    result = adsme_tf.spot(encode(tmp_path / "a.mp4", stutter))
+    assert result.events == [] and np.isfinite(result.curve).all()
+
+
+def test_what_cannot_be_spotted_gets_one_line(tmp_path, frames, refused):
+    (tmp_path / "empty.mp4").touch()
+    (tmp_path / "text.mp4").write_text("not a video")
+    (tmp_path / "nothing").mkdir()
+    cv2.imwrite(str(tmp_path / "one.jpg"), frames[0])
+    encode(tmp_path / "five.mp4", frames[:5])
+    encode(tmp_path / "black.mp4", [np.zeros_like(frames[0])] * 30)
+    encode(tmp_path / "noise.mp4", np.random.default_rng(0).integers(0, 255, (30, 120, 160, 3), np.uint8))
+    with wave.open(str(tmp_path / "sound.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(16_000))
+    causes = {
+        "missing.mp4": "no such file",
+        "empty.mp4": "empty",
+        "text.mp4": "not a readable video",
+        "nothing": "no videos",
+    }
+    causes |= {"one.jpg": "single picture", "five.mp4": "only 5 frames", "black.mp4": "no face", "noise.mp4": "no face"}
+    for name, cause in (causes | {"sound.wav": "no video"}).items():
+        refused(["spot", tmp_path / name, "--out", tmp_path / "out"], name, cause)
+    assert not (tmp_path / "out").exists()
+
+
+def test_frames_past_the_limit_are_refused(video, monkeypatch):
+    monkeypatch.setattr(footage, "MAX_PIXELS", 1000)
+    with pytest.raises(FootageError, match="past the limit"):
+        adsme_tf.spot(video)
+
+
+def test_a_frame_folder(tmp_path, frames, result, refused):
+    folder = save_frames(tmp_path / "take", frames, first=950)
+    (folder / "Thumbs.db").write_bytes(b"x")
+    (folder / "._img951.jpg").write_bytes(b"x")
+    (folder / "img1020.jpg").unlink()
+    found = adsme_tf.spot(folder, fps=30)
+    assert (
+        np.abs(frame_numbers(found) - 950 - frame_numbers(result)).max() <= 1
+        and "the first being 1020" in found.notes[0]
+    )
+    refused(["spot", folder, "--out", tmp_path / "out"], "take", "--fps")
+    (folder / "img960.jpg").write_bytes(b"")
+    refused(["spot", folder, "--fps", 30, "--out", tmp_path / "out"], "img960.jpg")
+
+
+def test_one_bad_file_and_two_of_one_name(tmp_path, video, adsme):
+    for folder in ("día 1", "実験"):
+        (tmp_path / "in" / folder).mkdir(parents=True)
+        shutil.copy(video, tmp_path / "in" / folder / "clip.mp4")
+    (tmp_path / "in/bad.mp4").write_bytes(b"x")
+    shutil.copy(video, tmp_path / "in" / os.fsdecode(b"caf\xe9.mp4"))
+    status, _, error = adsme("spot", tmp_path / "in", "--out", tmp_path / "in/out", "--format", "elan,json")
+    assert status == 1 and error.count("error:") == 1 and "bad.mp4" in error
+    names = [row["video"] for row in read_csv(tmp_path / "in/out/events.csv")]
+    assert names[::2] == names[1::2] == ["caf\\xe9.mp4", "día 1/clip.mp4", "実験/clip.mp4"]
+
+
+def test_no_network_and_another_directory(tmp_path, video, result, monkeypatch):
+    monkeypatch.setattr(socket, "socket", lambda *_, **__: pytest.fail("a socket was opened"))
+    monkeypatch.chdir(video.parent)
+    assert adsme_tf.spot_all(video.name, tmp_path)[0].events == result.events
+
+
+def test_real_awkward_files(shared):
+    results = {path.stem: adsme_tf.spot(path) for path in (shared / "footage/awkward").iterdir()}
+    assert all(result.scored_seconds > 0.5 * result.timeline.seconds for result in results.values())
+    assert all("too small" in " ".join(results[name].notes) for name in ("debian_hello", "intel_asl_bird"))
+    phone = results["proctor_right"]
+    assert len(phone.timeline.times) / phone.timeline.seconds == pytest.approx(24.6, abs=0.2)
+    assert np.abs(np.angle(phone.pose[:, 0], deg=True)).max() < 25
