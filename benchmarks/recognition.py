@@ -16,11 +16,10 @@ from tracks import Track
 from adsme_tf import RecognizerSettings, spot_all, synthesize, train_recognizer
 from adsme_tf.evaluation.challenge import score
 from adsme_tf.evaluation.tables import Table
-from adsme_tf.features.contours import FACE_SIZE, contour_features
+from adsme_tf.features.contours import contour_features, inner_face
 from adsme_tf.files import write_table
 from adsme_tf.footage.detection import find_faces
 from adsme_tf.footage.frames import read_image
-from adsme_tf.geometry import crop_face
 from adsme_tf.recognition.settings import CLASSIFIERS, FEATURES
 
 
@@ -30,7 +29,7 @@ def stills(portraits: Path, work: Path, classifiers: list[str]) -> Table:
         work / "stills.csv", ["video", "subject", "emotion"], [[file, file.stem, file.parent.name] for file in files]
     )
     greys = [read_image(file, cv2.IMREAD_GRAYSCALE) for file in files]
-    faces, rows = [crop_face(grey, find_faces(grey)[0], FACE_SIZE) for grey in greys], []
+    faces, rows = [inner_face(grey, find_faces(grey)[0]) for grey in greys], []
     for classifier in classifiers:
         settings = RecognizerSettings("contours", classifier)
         settings = (

@@ -106,7 +106,8 @@ def facts(path):
     "text",
     [
         "video,subject,onset,apex,offset,emotion\na.mp4,1,46,50,60,disgust\na.mp4,1,100,,120,\nb é.mp4,2,,,,\n",
-        "\ufeffVideo;Subject;Onset;Apex;Offset;Emotion\r\na.mp4;01;46,0;50;60;Disgust\r\na.mp4;1;100;/;120;\r\nb é.mp4;2;;;;",
+        "\ufeffVideo;Subject;Onset;Apex;Offset;Emotion\r\n"
+        "a.mp4;01;46,0;50;60;Disgust\r\na.mp4;1;100;/;120;\r\nb é.mp4;2;;;;",
         "Study 4, coded in May\n\nVIDEO\tSubject \tOnset frame\tApex frame\tOffset frame\tEmotion\t\n"
         "a.mp4\t1\t46.0\t50\t'60\t disgust\t\n\t\t\t\n.\\a.mp4\t\t100\tn/a\t120\nb é.mp4\t2\n\n",
         'sep=,\nemotion, offset, extra, video, onset, apex, subject\n"disgust", 60,"x, y", a.mp4, 46, 50, 1\n'

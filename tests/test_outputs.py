@@ -23,7 +23,8 @@ from adsme_tf.output import loops
 NAME = "=cmd() <b>&é#%20$x$.mp4"
 NOTE = '=1+1 <i>"so" & {so}\x07'
 TIMES = np.cumsum([0] + [1 / 30] * 60 + [1 / 24, 1 / 40] * 45)[:150]
-COLUMNS = "video onset apex offset onset_s apex_s offset_s score regions x y movement".split()
+COLUMNS = ["video", "onset", "apex", "offset", "onset_s", "apex_s", "offset_s", "score", "regions", "x", "y"]
+COLUMNS += ["movement"]
 
 
 def numbered(image, number):

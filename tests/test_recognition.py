@@ -38,8 +38,12 @@ def model(stand_in, tmp_path_factory):
 def test_the_svm_is_scikit_learn_s():
     maps, targets = rng.normal(size=(60, 3, 3, 1)), np.arange(60) % 5 % 3
     svm, new = fit_svm(maps, targets, 3, np.arange(60) % 4), rng.normal(size=(7, 3, 3, 1))
-    theirs = SVC(C=PENALTY, gamma=float(svm.gamma), class_weight="balanced").fit(maps.reshape(60, -1), targets == 2)
-    np.testing.assert_allclose(svm.margins(new)[:, 2], theirs.decision_function(new.reshape(7, -1)), atol=2e-3)
+    theirs = SVC(C=PENALTY, gamma=float(svm.gamma), class_weight="balanced").fit(
+        (maps * svm.emphasis).reshape(60, -1), targets == 2
+    )
+    np.testing.assert_allclose(
+        svm.margins(new)[:, 2], theirs.decision_function((new * svm.emphasis).reshape(7, -1)), atol=2e-3
+    )
     assert (
         np.allclose(svm.probabilities(new).sum(axis=1), 1) and svm.probabilities(new).max() < 0.6
     )  # noise is no evidence

@@ -71,7 +71,8 @@ def test_a_loop_plays_the_reported_frames(page, run, tmp_path):
     played = page.evaluate(
         """() => new Promise((resolve) => {
             const seen = [], label = document.getElementById("frame");
-            new MutationObserver(() => seen.push(Number(label.textContent)) > 40 && resolve(seen)).observe(label, {childList: true});
+            const note = () => seen.push(Number(label.textContent)) > 40 && resolve(seen);
+            new MutationObserver(note).observe(label, {childList: true});
         })"""
     )
     event = ranked(adsme_tf.load_results(tmp_path / "sent on")[0])[0]

@@ -38,9 +38,9 @@ LAYOUTS = {
 _ELAN = frozenset({".eaf"})
 
 
-def read_source(path: Path, fps: float | None = None) -> Source:
+def read_source(path: str | Path, fps: float | None = None) -> Source:
     """A database, a manifest, ELAN or BORIS labels, or plain videos. `fps` is for what has no rate of its own."""
-    source = _read(path, fps, read_manifest)
+    source = _read(Path(path), fps, read_manifest)
     source.fill_rate(fps)
     if not source.clips:
         raise SheetError(source.problems[0] if source.problems else f"{path}: no clips found")

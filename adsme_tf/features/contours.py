@@ -5,9 +5,16 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-FACE_SIZE, MAP_SIZE = 96, 48  # contours are found on the first, and their distances averaged down to the second
-_SIGMA, _THRESHOLDS = 1.2, (30, 70)  # for a face of the standard contrast
+from adsme_tf.geometry import Pose, crop_face
+
+FACE_SIZE, MAP_SIZE = 144, 48  # contours are found on the first, and their distances averaged down to the second
+_SIGMA, _THRESHOLDS = 2.2, (10, 25)  # for a face of the standard contrast: low enough to keep the folds of a smile
 _CONTRAST = 40  # grey levels
+
+
+def inner_face(grey: np.ndarray, pose: Pose) -> np.ndarray:
+    """The crop that contours are found on, with little of the hair and the ears."""
+    return crop_face(grey, pose.moved(-0.15, 0.15 * 0.55j), FACE_SIZE)
 
 
 def contours(face: np.ndarray) -> np.ndarray:
@@ -36,7 +43,7 @@ def normalised(values: np.ndarray, normalisation: str) -> np.ndarray:
 
 
 def contour_features(faces: Sequence[np.ndarray], normalisation: str) -> np.ndarray:
-    """Three grey crops of side FACE_SIZE to (MAP_SIZE, MAP_SIZE, 1) float32."""
+    """Three `inner_face` crops to (MAP_SIZE, MAP_SIZE, 1) float32."""
     distances = distance_map([contours(face) for face in faces])
     return normalised(cv2.resize(distances, (MAP_SIZE, MAP_SIZE), interpolation=cv2.INTER_AREA), normalisation)[
         ..., None

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 from adsme_tf.errors import AdsmeError
+from adsme_tf.features.contours import normalised
 from adsme_tf.features.sliding import Slider
 from adsme_tf.footage.blocks import as_float, assemble
 from adsme_tf.geometry import GRID
@@ -110,6 +111,15 @@ def plot_training(spotter: Spotter) -> Figure:
         axes.locator_params("x", integer=True, min_n_ticks=1)
     panels.flat[0].set_ylabel("loss")
     panels.flat[0].legend()
+    return figure
+
+
+def plot_maps(maps: np.ndarray, emotions: Sequence[str]) -> Figure:
+    """What a recogniser sees of some samples: distance maps, or flow from onset to apex."""
+    figure, panels = new_figure(1, len(maps), (1.7 * len(maps), 2), squeeze=False)
+    for axes, picture, emotion in zip(panels.flat, maps, emotions):
+        _show(axes, 2 * picture if picture.shape[-1] == 2 else normalised(picture, "minmax"))
+        axes.set_title(emotion, fontsize=9, parse_math=False)
     return figure
 
 

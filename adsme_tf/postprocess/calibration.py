@@ -8,6 +8,7 @@ from adsme_tf.errors import AdsmeError
 
 KEPT = 2000  # highest scores that are stored
 _TAIL = 20  # of the highest scores, from which rarer ones are extrapolated
+_USUAL_SLOPE = 0.25
 
 
 def check_rate(false_alarms: float) -> None:
@@ -50,8 +51,10 @@ class Calibration:
         anchor = min(_TAIL, len(scores)) - 1
         if false_alarms >= self.rates[anchor]:
             return float(np.interp(false_alarms, self.rates[: len(scores)], scores))
-        slope = np.log(scores[:anchor] / scores[anchor]).mean() if anchor else 0.25
-        return float(scores[anchor] * (self.rates[anchor] / false_alarms) ** slope)
+        slope = np.log(scores[:anchor] / scores[anchor]).mean() if anchor else _USUAL_SLOPE
+        # A few seconds of footage can give any slope, so the law may not climb away from the highest score itself.
+        ceiling = scores[0] * max(1, self.rates[0] / false_alarms) ** _USUAL_SLOPE
+        return float(min(scores[anchor] * (self.rates[anchor] / false_alarms) ** slope, ceiling))
 
 
 def _ranked(scores: np.ndarray, weights: np.ndarray, minutes: float) -> Calibration:

@@ -95,19 +95,18 @@ def _adaptive(scored: Scored, sigma: float, curve: np.ndarray) -> Iterator[_Peak
 
 
 def _differences(scored: Scored, curve: np.ndarray) -> Iterator[_Peak]:
-    """Feature difference analysis: the mean of the most changed third of the blocks, less its surroundings."""
+    """Feature difference analysis: the two blocks that changed most for their own habit, less the surroundings."""
     interval = scored.timeline.interval
     half = max(2, round(0.16 / interval))
     for track in scored.signals.tracks():
-        change = -np.sort(scored.blocks[track], axis=1)[:, :5].mean(axis=1)
+        changes = scored.blocks[track] / (np.median(scored.blocks[track], axis=0) - 1e-4)
+        change = np.sort(changes, axis=1)[:, -2:].mean(axis=1)
         inner = slice(2 * half, -2 * half)  # nearer the ends, the frames to compare with are missing
         curve[track][inner] = (change - either_side(change, half))[inner] / (np.median(change) + 1e-4)
         for peak in _tops(curve[track], round(_APART_S / interval), 0.05):
             apex = track.start + peak
             first, last = max(apex - half, track.start), min(apex + half, track.stop - 1)
-            place = place_by_blocks(
-                np.argsort(scored.blocks[apex])[:2].tolist(), scored.signals.actions[first : last + 1]
-            )
+            place = place_by_blocks(np.argsort(-changes[peak])[:2].tolist(), scored.signals.actions[first : last + 1])
             yield _Peak((first, apex, last), curve[apex], place)
 
 

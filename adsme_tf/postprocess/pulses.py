@@ -55,7 +55,7 @@ def find_pulses(signals: Signals, frame_interval: float, surprise: np.ndarray | 
     """`surprise` (steps, 16) is how far each block's log-likelihood falls short, in nats."""
     steps = len(signals)
     best = Pulses(np.zeros(steps, np.float32), np.zeros(steps, int), *np.zeros((2, steps, len(ACTIONS)), np.float32))
-    odd = None if surprise is None else (surprise @ action_blocks().T).astype(np.float32)
+    odd = None if surprise is None else (_lone(surprise) @ action_blocks().T).astype(np.float32)
     shortest = min(_MIN_FRAMES * frame_interval * RATE / 2, HALF_WIDTHS[-1])
     from_ends = np.minimum(np.arange(steps), np.arange(steps)[::-1]).astype(np.float32)[:, None]
     for half in (half for half in HALF_WIDTHS if half >= shortest):
@@ -71,6 +71,12 @@ def find_pulses(signals: Signals, frame_interval: float, surprise: np.ndarray | 
         best.score[better], best.half_width[better] = top[better], half
         best.by_action[better], best.size[better] = scores[better], size[better]
     return best
+
+
+def _lone(surprise: np.ndarray) -> np.ndarray:
+    """Surprise counts for less where the rest of the face, or the same block just before and after, has it too."""
+    face = np.median(surprise, axis=1, keepdims=True).clip(0)
+    return surprise / (1 + face + 0.5 * either_side(around(surprise, 15), 22).clip(0))
 
 
 def _measure(signals: Signals, half: int, weighing: Weighing) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,6 @@ import numpy as np
 
 from adsme_tf.features import contours
 from adsme_tf.footage.excerpts import VIEW_POSE, Excerpt, without_eyes
-from adsme_tf.geometry import crop_face
 from adsme_tf.recognition.settings import RecognizerSettings
 
 _SEARCHED = 48  # frames of an excerpt between which flow is measured to find its apex
@@ -28,9 +27,7 @@ def map_of(excerpt: Excerpt, apex: int, settings: RecognizerSettings) -> np.ndar
     spacing = min(settings.spacing, last // 2)
     middle = min(max(apex, spacing), last - spacing)
     views = (excerpt.views[middle + step * spacing] for step in (-1, 0, 1))
-    return contours.contour_features(
-        [crop_face(v, VIEW_POSE, contours.FACE_SIZE) for v in views], settings.normalisation
-    )
+    return contours.contour_features([contours.inner_face(view, VIEW_POSE) for view in views], settings.normalisation)
 
 
 def mirrored(maps: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ def load_samples(
     source: Source,
     settings: RecognizerSettings,
     classes: str | Sequence[str] | None = None,
-    cache: Path | None = None,
+    cache: str | Path | None = None,
     jobs: int = 1,
     progress: Progress = SILENT,
 ) -> Samples:
@@ -65,7 +65,7 @@ def load_samples(
     if not all(clip.subject for clip, _ in plan):
         progress.say(f"{source.path}: a clip without a subject counts as a person of its own, so validation may leak")
 
-    folder = cache and cache.absolute()
+    folder = Path(cache).absolute() if cache else None
     tasks = [
         (replace(c, path=c.path.resolve()), wanted, settings, source.layout == "ck+", folder) for c, wanted in plan
     ]

@@ -2,6 +2,7 @@
 
 from dataclasses import astuple, dataclass, replace
 
+import cv2
 import numpy as np
 
 PENALTY = 10.0
@@ -10,6 +11,7 @@ _FOLDS = 4
 
 @dataclass(frozen=True)
 class Svm:
+    emphasis: np.ndarray  # of each value in a map
     vectors: np.ndarray  # (support vectors, dimensions)
     duals: np.ndarray  # (support vectors, classes)
     intercepts: np.ndarray  # (classes,)
@@ -17,7 +19,10 @@ class Svm:
     sharpness: np.ndarray  # turns margins into probabilities
 
     def margins(self, maps: np.ndarray) -> np.ndarray:
-        return np.exp(-self.gamma * _squared_distances(_flat(maps), self.vectors)) @ self.duals + self.intercepts
+        return (
+            np.exp(-self.gamma * _squared_distances(_flat(maps * self.emphasis), self.vectors)) @ self.duals
+            + self.intercepts
+        )
 
     def probabilities(self, maps: np.ndarray) -> np.ndarray:
         return _softmax(self.sharpness * self.margins(maps))
@@ -28,12 +33,13 @@ class Svm:
 
 def fit_svm(maps: np.ndarray, targets: np.ndarray, classes: int, people: np.ndarray) -> Svm:
     """Classes weigh alike however many samples they have. Probabilities are scaled on people who were left out."""
-    points = _flat(maps)
+    emphasis = _emphasis(maps, targets)
+    points = _flat(maps * emphasis)
     gamma = 1 / max(float(points.var(axis=0).sum()), 1e-9) / 2
     kernel = np.exp(-gamma * _squared_distances(points, points), dtype=np.float64)
     duals, intercepts = _machines(kernel, targets, classes)
     used = duals.any(axis=1)
-    svm = Svm(points[used], duals[used], intercepts, np.array(gamma), np.array(2.0))
+    svm = Svm(emphasis, points[used], duals[used], intercepts, np.array(gamma), np.array(2.0))
     folds = np.unique(people, return_inverse=True)[1] % _FOLDS
     if not folds.any():
         return svm
@@ -46,6 +52,14 @@ def fit_svm(maps: np.ndarray, targets: np.ndarray, classes: int, people: np.ndar
     wanted = np.eye(classes)[targets] * (1 - doubt) + doubt / classes
     best = max(np.geomspace(0.1, 20, 60), key=lambda scale: np.sum(wanted * np.log(_softmax(scale * margins) + 1e-12)))
     return replace(svm, sharpness=np.array(best))
+
+
+def _emphasis(maps: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """High where the classes differ. Elsewhere faces differ by who they are, which would rule the distances."""
+    spread = maps.var(axis=0) + 0.05 * maps.var() + 1e-9
+    between = np.var([maps[targets == target].mean(axis=0) for target in np.unique(targets)], axis=0)
+    emphasis = cv2.GaussianBlur(between / spread, (0, 0), maps.shape[1] / 32).reshape(spread.shape) / np.sqrt(spread)
+    return emphasis / (emphasis.max() + 1e-9)
 
 
 def _machines(kernel: np.ndarray, targets: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:

@@ -42,7 +42,7 @@ def train_recognizer(
     settings = settings or RecognizerSettings()
     features = features or ("contours" if any(map(is_still, source.clips)) else settings.features)
     settings = replace(settings, features=features, classifier=classifier or settings.classifier)
-    samples = load_samples(source, settings, classes, Path(cache) if cache else None, jobs, progress)
+    samples = load_samples(source, settings, classes, cache, jobs, progress)
     start = initial_weights(settings, Path(weights) if weights else None, progress)
     if out:
         check_model_folder(Path(out), "recognizer")

@@ -1,6 +1,7 @@
 """Fitting a spotter from a cache: the features, then their density, then the gate."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from adsme_tf.config import Settings, preset
 from adsme_tf.databases.splits import Split, default_split
-from adsme_tf.errors import AdsmeError
+from adsme_tf.errors import AdsmeError, StorageError
 from adsme_tf.features.sliding import Encoder
 from adsme_tf.files import fingerprint, short_hash
 from adsme_tf.model_folder import check_model_folder
@@ -35,7 +36,7 @@ def train(
     autoencoder: Spotter | None = None,
     progress: Progress = SILENT,
 ) -> Spotter:
-    """Learn normal behaviour from a cache and save the model in `out`, where an interrupted run is taken up again.
+    """Learn normal behaviour from a cache and save the model in `out`, where an earlier run is taken up again.
 
     `settings` defaults to the cache's preset, `split` to `default_split`, and `strategy` to every visible GPU.
     `autoencoder` is a model whose trained network is kept, so that only the GMMs and the gate are fitted.
@@ -55,6 +56,11 @@ def train(
     provenance["recipe"] = recipe = recipe_of(cache, settings, split)
     if out:
         check_model_folder(Path(out), "spotter")
+        with suppress(StorageError):
+            done = Spotter.load(Path(out))
+            if done.provenance.get("recipe") == recipe and precision in ("auto", done.provenance.get("precision")):
+                shutil.rmtree(Path(out) / CHECKPOINTS, ignore_errors=True)
+                return done
     checkpoints = Path(out) / CHECKPOINTS if out else None
     weights: Weights = {}
     mixtures = None
