@@ -44,11 +44,18 @@ def synthesize(
     if len(files) < subjects:
         note += f" These {len(files)} faces stand for all {subjects} subjects, so no test subject is truly unseen."
     recipe = f"{layout} {subjects} {clips} {seed} {[file.name for file in files]}"
-    stamp = out / ".recipe"
-    if out.exists() and any(out.iterdir()) and not (stamp.is_file() and stamp.read_text("utf-8") == recipe):
+    stamp = out / ".recipe"  # the recipe and, once it is carried out, how many files it made
+    made, _, count = (stamp.read_text("utf-8") if stamp.is_file() else "").partition("\n")
+    if out.exists() and any(out.iterdir()) and made != recipe:
         raise AdsmeError(f"{out}: the folder is not empty; choose a new one")
-    write_text(stamp, recipe)
-    write_text(out / STAND_IN_FILE, note + "\n")
-    with progress.task("Animating", subjects * clips) as advance:
-        WRITERS[layout](Studio(out, files, subjects, clips, seed, advance))
+    if count != _count(out):
+        write_text(stamp, recipe)
+        write_text(out / STAND_IN_FILE, note + "\n")
+        with progress.task("Animating", subjects * clips) as advance:
+            WRITERS[layout](Studio(out, files, subjects, clips, seed, advance))
+        write_text(stamp, f"{recipe}\n{_count(out)}")
     return out
+
+
+def _count(folder: Path) -> str:
+    return str(sum(1 for _ in folder.rglob("*")))
