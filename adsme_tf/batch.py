@@ -75,7 +75,7 @@ def spot_all(
         raise StorageError(f"{out}: the output must be a folder, and this is a file")
     clips, review = find_clips(inputs, fps, face, skip=out), open_review(out)
     job = replace(_Job.of(model, false_alarms, baseline, recognizer, fps, face), page=page)
-    clear_drafts(out)
+    clear_drafts(out, SCORES, f"{pages.PICTURES}/*", f"{exports.EXPORTS}/**")
     here = scheduler is None and (jobs == 1 or len(clips) == 1)
     # Workers have a working directory of their own.
     tasks = [

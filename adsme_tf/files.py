@@ -29,10 +29,11 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def clear_drafts(folder: Path) -> None:
-    """Remove what a killed run left half written."""
-    for draft in folder.rglob(".draft-" + "[0-9a-f]" * 16 + "*"):
-        draft.unlink(missing_ok=True)
+def clear_drafts(folder: Path, *within: str) -> None:
+    """Remove what a killed run left half written in a folder, and in its subfolders that match the patterns."""
+    for pattern in (".", *within):
+        for draft in folder.glob(f"{pattern}/.draft-{'[0-9a-f]' * 16}*"):
+            draft.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -168,6 +168,16 @@ def calibration_of(results: Iterable[Result]) -> Calibration:
     minutes: dict[str, float] = defaultdict(float)
     for result in results:
         labels, person = result.clip.micro, result.clip.person
-        scores[person] += [e.score for e in result.candidates if not any(shared_frames(e, x) for x in labels)]
+        normal = [e.score for e in result.candidates if not any(shared_frames(e, label) for label in labels)]
+        scores[person] += normal or _highest_between_labels(result)
         minutes[person] += result.scored_seconds / 60
     return Calibration.of([(scores[person], minutes[person]) for person in minutes])
+
+
+def _highest_between_labels(result: Result) -> list[float]:
+    """The paper's intervals can be so wide that all of a short clip's touch its label. The gate must still learn."""
+    away = np.ones(len(result.time), bool)
+    for label in result.clip.micro:
+        onset, offset = map(result.timeline.time_of, (label.onset, label.offset))
+        away &= (result.time < onset) | (result.time > offset)
+    return [float(result.curve[away].max())] if result.clip.micro and away.any() else []

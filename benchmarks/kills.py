@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import h5py
+import numpy as np
 from speed import ADSME
 
 import adsme_tf
@@ -29,13 +30,18 @@ def blocks(folder: Path) -> object:
     return digest({c.clip.name: [piece.blocks for piece in c.pieces()] for c in adsme_tf.open_cache(folder).clips})
 
 
+def read_through(_: str, item: h5py.Dataset | h5py.Group) -> None:
+    if isinstance(item, h5py.Dataset):
+        np.asarray(item)
+
+
 def check_whole(folder: Path) -> None:
     for path in (path for path in folder.rglob("*") if not path.name.startswith(".draft")):
         if path.suffix == ".json":
             json.loads(path.read_bytes())
         elif path.suffix == ".h5":
             with h5py.File(path) as file:
-                file.visititems(lambda _, item: item[()] is None or None if isinstance(item, h5py.Dataset) else None)
+                file.visititems(read_through)
 
 
 def survive(arguments: list[object], out: Path, outcome: Callable[[Path], object], kills: int) -> None:

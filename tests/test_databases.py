@@ -112,12 +112,21 @@ def facts(path):
         "a.mp4\t1\t46.0\t50\t'60\t disgust\t\n\t\t\t\n.\\a.mp4\t\t100\tn/a\t120\nb é.mp4\t2\n\n",
         'sep=,\nemotion, offset, extra, video, onset, apex, subject\n"disgust", 60,"x, y", a.mp4, 46, 50, 1\n'
         "NA,120,,a.mp4,100,500,1\n,,,b é.mp4,,,2\n",
+        "```csv\nvideo,subject,onset,apex,offset,emotion\na.mp4,1.0,４６,50,60,disgust\na.mp4,1,100,,120,\n"
+        "b é.mp4,2.0,,,,\nTotal,4,146,50,180,\n```\n",
     ],
-    ids=["clean", "semicolons", "title rows", "reordered"],
+    ids=["clean", "semicolons", "title rows", "reordered", "totals"],
 )
 def test_sheets_as_people_save_them(tmp_path, text):
     (tmp_path / "labels.csv").write_text(text, "utf-8", newline="")
     assert facts(tmp_path / "labels.csv") == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("1\xa0100", 1100), ("1,203.4", 1203.4), ("1.203,4", 1203.4), ("1,5", 1.5)]
+)
+def test_grouped_digits(tmp_path, text, value):
+    assert sheets.Row(tmp_path, 1, {"time": text}).decimal("time") == value
 
 
 def test_a_workbook(tmp_path):

@@ -13,6 +13,7 @@ from adsme_tf.anatomy import Action
 from adsme_tf.config import PAPER
 from adsme_tf.features.contours import distance_map, normalised
 from adsme_tf.features.handcrafted import Hog3d, LbpTop, icosahedron, lbp_counts
+from adsme_tf.features.sliding import Slider
 from adsme_tf.footage import flow
 from adsme_tf.footage.detection import find_faces
 from adsme_tf.geometry import CROP_SPAN, crop_points
@@ -71,6 +72,13 @@ def test_lbp_top_s_planes_swap_with_the_axes():
     np.testing.assert_array_equal(xy, lbp_counts(volume[1:-1]).sum(axis=0)[0])
     np.testing.assert_array_equal(xt, lbp_counts(volume.swapaxes(0, 2)[1:-1]).sum(axis=0)[0])
     np.testing.assert_array_equal(yt, lbp_counts(volume.transpose(3, 1, 0, 2)[1:-1]).sum(axis=0)[0])
+
+
+def test_the_first_windows_of_a_clip_are_like_the_others():
+    noise = rng.integers(100, 110, (30, 16, 8, 8, 1), np.uint8)
+    described = Slider(LbpTop(replace(SMALL, features="lbp-top"))).latents(noise).mean(axis=1)
+    away = np.linalg.norm(described - described[10:].mean(axis=0), axis=1)
+    assert away[:5].max() < 3 * away[10:].max()
 
 
 def test_3d_hog_points_along_the_gradient():

@@ -209,6 +209,14 @@ def test_one_bad_file_and_two_of_one_name(tmp_path, video, adsme):
     assert names[::2] == names[1::2] == ["caf\\xe9.mp4", "día 1/clip.mp4", "実験/clip.mp4"]
 
 
+def test_an_output_folder_among_the_videos(tmp_path, video):
+    (tmp_path / "p1").mkdir()
+    shutil.copy(video, tmp_path / "p1")
+    for source, out in (("p1", "p1"), ("p1", "p1"), (".", "all")):
+        results = adsme_tf.spot_all(tmp_path / source, tmp_path / out, false_alarms=50, formats="mp4")
+        assert [name for name, _ in results.videos] == ["clip.mp4"] and results.failures == []
+
+
 def test_no_network_and_another_directory(tmp_path, video, result, monkeypatch):
     monkeypatch.setattr(socket, "socket", lambda *_, **__: pytest.fail("a socket was opened"))
     monkeypatch.chdir(video.parent)

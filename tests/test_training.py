@@ -63,7 +63,7 @@ def test_a_saved_model_scores_as_before_from_the_cache_or_the_video(trained):
     cache, spotter, folder = trained
     before, after = spotter.spot_cached(cache.clips[0]), adsme_tf.spot(cache.clips[0].clip.path, folder)
     np.testing.assert_allclose(after.log_likelihood, before.log_likelihood, rtol=1e-4, atol=1e-4)
-    assert after.threshold == before.threshold and "Stand-in" in after.caveats[0]
+    assert after.threshold == before.threshold > 0 and "Stand-in" in after.caveats[0]
 
 
 def test_evaluation_against_scikit_learn(trained, adsme):

@@ -1,5 +1,6 @@
 """The commands, and how a failure ends: one line on stderr and a status other than 0."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -44,6 +45,8 @@ def _adsme(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may be in a script that the terminal lacks
     try:
         app(arguments, prog_name="adsme")
     except AdsmeError as error:

@@ -37,7 +37,7 @@ def read_boris(path: Path, fps: float | None = None) -> Source:
             raise own[0].error("no media file is named")
         states = list(_states([row for row in own if _is_micro(row) or not only_micro], source.problems))
         spans = [Span(start, end, row.text("modifier" if only_micro else "behavior")) for row, start, end in states]
-        subjects = {row.text("subject") for row, *_ in states} - {"", _NOBODY}
+        subjects = {row.subject for row, *_ in states} - {"", _NOBODY}
         if len(subjects) > 1:
             raise own[0].error(f"{video} has events of {len(subjects)} subjects; export one at a time")
         rate = fps or own[0].decimal("fps")

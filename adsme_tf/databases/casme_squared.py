@@ -20,7 +20,7 @@ def read_casme_squared(root: Path, sheet: Path) -> Source:
     if missing := [name for name in _SHEETS if name not in book]:
         raise SheetError(f"{sheet}: the sheet {missing[0]!r} is missing")
     events, people, stimuli = (list(rows_of(sheet, book[name], header)) for name, header in _SHEETS.items())
-    subjects = {subject_number(row.text("folder")): subject_number(row.text("subject")) for row in people}
+    subjects = {subject_number(row.text("folder")): subject_number(row.subject) for row in people}
     codes = {row.text("name"): row.text("code").zfill(4) for row in stimuli}
 
     # Every video counts, labelled or not. Folders are matched on the code, since one name is misspelt.

@@ -56,8 +56,7 @@ def _clip_of(row: Row) -> Clip:
     video = row.cells.get("video", "").replace("\\", "/")
     if not video:
         raise row.error("no video is named")
-    name, subject = Path(os.path.normpath(video)).as_posix(), row.text("subject")
-    subject = str(int(subject)) if subject.isdecimal() else subject  # spreadsheets drop the 0 of 01 at will
+    name, subject = Path(os.path.normpath(video)).as_posix(), row.subject
     whole_clip = row.text("emotion").lower() if not has_frames(row) and decision_of(row) == "accepted" else ""
     return Clip(name, row.path.parent / name, subject, row.decimal("fps"), (), whole_clip, row.whole("face") or None)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
@@ -16,6 +17,9 @@ WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
 SHEET_SUFFIXES = WORKBOOK_SUFFIXES | {".csv", ".tsv", ".txt"}
 MAX_SHEET_BYTES, MAX_CELLS = 100_000_000, 20_000_000
 _BLANKS = frozenset({"", "/", "\\", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "missing"})
+# Thousands that cannot be decimals: parted by spaces, or followed by the other sign.
+_GROUPED = re.compile(r"\d{1,3}(?:( )\d{3})+(?:[.,]\d+)?|\d{1,3}(?:([.,])\d{3})+(?!\2)[.,]\d+")
+_NOT_DATA = re.compile(r"(grand )?total:?|sum:?|mean:?|average:?|`{3}\w*", re.IGNORECASE)  # as a row's first cell
 _TITLE_ROWS = 50  # how far down a header is looked for
 
 Table = list[list[str]]
@@ -44,10 +48,18 @@ class Row:
         text = self.cells.get(column, "")
         return "" if text.lower() in _BLANKS else text
 
+    @property
+    def subject(self) -> str:
+        """Spreadsheets turn 01 into 1 or 1.0 at will."""
+        number = re.fullmatch(r"(\d+)([.,]0+)?", self.text("subject"))
+        return str(int(number[1])) if number else self.text("subject")
+
     def decimal(self, column: str) -> float | None:
-        text = self.text(column).lstrip("'")
+        text = normalize("NFKC", self.text(column)).lstrip("'")
         if not text:
             return None
+        if grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped[1] or grouped[2], "")
         if not re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
             raise self.error(f"{column} is {text!r}, not a number from 0 up")
         return float(text.replace(",", "."))
@@ -89,10 +101,10 @@ def read_rows(path: Path, columns: Columns, required: Sequence[str]) -> list[Row
 
 
 def rows_of(path: Path, table: Table, header: Sequence[str], start: int = 0) -> Iterator[Row]:
-    """A table's rows from `start`, without the blank ones. Where two columns have one name, the first counts."""
+    """A table's rows from `start`, but for blanks and totals. Where two columns have one name, the first counts."""
     for number, cells in enumerate(table[start:], start + 1):
         named = {name: cell for name, cell in reversed(list(zip(header, cells))) if name}
-        if any(named.values()):
+        if any(named.values()) and not _NOT_DATA.fullmatch(next(filter(None, cells))):
             yield Row(path, number, named)
 
 

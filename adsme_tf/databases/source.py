@@ -83,7 +83,7 @@ def clips_by_subject(root: Path) -> dict[tuple[int, str], list[Path]]:
 
 
 def subject_of(row: Row) -> int:
-    subject = subject_number(row.text("subject"))
+    subject = subject_number(row.subject)
     if subject is None or not row.text("name"):
         raise row.error("no subject number and clip name")
     return subject

@@ -1,6 +1,6 @@
 """Sliding a window along a stream of blocks, so that every step gets a latent."""
 
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Encoder(Protocol):
 
 
 class Slider:
-    """Encodes the pieces of one track in order. The first windows are filled up with the first step."""
+    """Encodes the pieces of one track in order. The first windows are filled up with its first step, or its mirror."""
 
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
@@ -29,7 +29,11 @@ class Slider:
     def latents(self, blocks: np.ndarray) -> np.ndarray:
         settings = self.encoder.settings
         lead, steps = settings.window - settings.hop, self.encoder.per_step(blocks)
-        held = steps[:1].repeat(lead, axis=0) if self._held is None else self._held
+        held = self._held
+        if held is None:
+            # To a histogram of changes, a frozen picture is the oddest thing in a video.
+            mode: Literal["edge", "reflect"] = "edge" if settings.features == "autoencoder" else "reflect"
+            held = steps[np.pad(np.arange(len(steps)), (lead, 0), mode)[:lead]]
         run = np.concatenate([held, steps, steps[-1:].repeat(-len(steps) % settings.hop, axis=0)])
         self._held = run[len(steps) : len(steps) + lead].copy()
         return self.encoder.per_window(run)[: len(steps)]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Container, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -125,15 +126,14 @@ class Footage:
         except av.FFmpegError as error:
             raise FootageError(f"{self.path}: not a readable video ({error.strerror})") from None
         videos = container.streams.video
-        if not videos or videos[0].codec_context is None:
-            problem = "the file holds no video that can be decoded"
-        elif videos[0].width * videos[0].height > MAX_PIXELS:
-            problem = f"frames of {videos[0].width}x{videos[0].height} are past the limit of 8192x8192"
-        else:
-            videos[0].thread_type = "AUTO"
-            return container
-        container.close()
-        raise FootageError(f"{self.path}: {problem}")
+        with ExitStack() as on_failure:
+            on_failure.enter_context(container)
+            if not videos or videos[0].codec_context is None:
+                raise FootageError(f"{self.path}: the file holds no video that can be decoded")
+            _check_size(self.path, videos[0].width, videos[0].height)
+            on_failure.pop_all()
+        videos[0].thread_type = "AUTO"
+        return container
 
 
 def frame_of(picture: av.VideoFrame, number: int, time: float) -> Frame:
@@ -146,6 +146,7 @@ def read_image(path: Path, mode: int = cv2.IMREAD_COLOR) -> np.ndarray:
     image = cv2.imdecode(data, mode) if data.size else None
     if image is None:
         raise FootageError(f"{path}: not a readable picture")
+    _check_size(path, *image.shape[1::-1])
     return image
 
 
@@ -162,6 +163,11 @@ def numbered_images(folder: Path) -> dict[int, Path]:
         if (digits := re.findall(r"\d+", file.stem)) and (twin := found.setdefault(int(digits[-1]), file)) != file:
             raise FootageError(f"{folder}: {twin.name} and {file.name} have the same frame number")
     return dict(sorted(found.items()))
+
+
+def _check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise FootageError(f"{path}: frames of {width}x{height} are past the limit of 8192x8192")
 
 
 def _luma(picture: av.VideoFrame) -> np.ndarray:

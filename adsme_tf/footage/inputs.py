@@ -14,7 +14,10 @@ _MIN_FRAMES = 5  # fewer pictures beside videos or folders are thumbnails, not a
 
 
 def find_clips(paths: Paths, fps: float | None = None, face: int | None = None, skip: Path | None = None) -> list[Clip]:
-    """Every video and frame folder at or below `paths`, but for the folder `skip`. `fps` goes to frame folders only."""
+    """Every video and frame folder at or below `paths`. `fps` goes to frame folders only.
+
+    The pictures and exports in an output folder are left out; `skip` is one that may be new.
+    """
     if face is not None and face < 1:
         raise AdsmeError(f"faces are counted from 1 at the picture's left, so there is no face {face}")
     found: dict[Path, Path] = {}
@@ -57,10 +60,10 @@ def subfolders(folder: Path) -> list[Path]:
 
 def _below(folder: Path, skip: Path | None) -> list[Path]:
     clips = visible_files(folder, VIDEO_SUFFIXES)
+    is_output = (folder / "scores" / "index.json").is_file() or (skip and folder.resolve() == skip.resolve())
     for child in subfolders(folder):
-        is_output = (child / "scores" / "index.json").is_file()
         loops = folder.resolve().is_relative_to(child.resolve())
-        if not (is_output or loops or (skip and child.resolve() == skip.resolve())):
+        if not (loops or (is_output and child.name in ("report", "exports"))):
             clips += _below(child, skip)
     pictures = len(visible_files(folder, IMAGE_SUFFIXES))
     return [folder] if not clips and pictures >= _MIN_FRAMES else clips

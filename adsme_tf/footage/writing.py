@@ -18,7 +18,8 @@ def write_video(
 ) -> None:
     """Save BGR frames, at a steady rate or at `times` seconds. `quality` is the CRF: lower is better."""
     with replacing(path) as draft, av.open(draft, "w") as container:
-        options = {"crf": str(quality), "preset": "veryfast", "threads": "1"}
+        # Without cpu-independent, x264 writes other bytes each time on some processors.
+        options = {"crf": str(quality), "preset": "veryfast", "threads": "1", "x264-params": "cpu-independent=1"}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.time_base = stream.time_base = _TICK

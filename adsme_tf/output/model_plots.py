@@ -118,7 +118,7 @@ def plot_maps(maps: np.ndarray, emotions: Sequence[str]) -> Figure:
     """What a recogniser sees of some samples: distance maps, or flow from onset to apex."""
     figure, panels = new_figure(1, len(maps), (1.7 * len(maps), 2), squeeze=False)
     for axes, picture, emotion in zip(panels.flat, maps, emotions):
-        _show(axes, 2 * picture if picture.shape[-1] == 2 else normalised(picture, "minmax"))
+        _show(axes, 2 * picture if picture.shape[-1] == 2 else np.sqrt(normalised(picture, "minmax")))
         axes.set_title(emotion, fontsize=9, parse_math=False)
     return figure
 

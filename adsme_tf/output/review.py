@@ -30,7 +30,7 @@ class Review:
         by_video: dict[str, list[Decision]] = defaultdict(list)
         for row in read_rows(path, COLUMNS, ("video", "onset", "offset")) if path else []:
             if has_frames(row):
-                decision = Decision(row.label(), decision_of(row), row.cells.get("note", ""), row.text("subject"))
+                decision = Decision(row.label(), decision_of(row), row.cells.get("note", ""), row.subject)
                 by_video[row.cells.get("video", "")].append(decision)
         self._path, self._decisions = path, list(by_video.values())
         self._names = VideoNames((video, "") for video in by_video)

@@ -95,10 +95,10 @@ class Cache:
 
     def check_fits(self, settings: Settings) -> None:
         with self.clips[0].open() as file:
-            if file["blocks"].shape[2:] != settings.block_shape:
+            if (shape := file["blocks"].shape[2:]) != settings.block_shape:
                 raise StorageError(
-                    f"{self.folder}: prepared for the {self.preset} preset, whose blocks do not suit {settings.name}; "
-                    f"run prepare with --preset {settings.name}"
+                    f"{self.folder}: its blocks are {shape}, and these settings need {settings.block_shape}; "
+                    f"run prepare with --preset {settings.name} and the same block_size"
                 )
 
 

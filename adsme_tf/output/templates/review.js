@@ -44,8 +44,8 @@ function showIndex() {
   const rows = run.videos.map((video, index) => {
     const [row, name] = [element("tr"), element("td")];
     const counts = ["accepted", "rejected"].map((verdict) => reviews[index].count(verdict));
-    name.append(element("a", video.name, { href: `#${video.id}` }));
-    row.append(name, ...[clock(video.seconds, 0), video.events, ...counts, video.notes.join("; ")].map((text) => element("td", text)));
+    name.append(element("a", video.name, { href: `#${video.id}` }), element("div", video.notes.join("; "), { className: "faint" }));
+    row.append(name, ...[clock(video.seconds, 0), video.events, ...counts].map((text) => element("td", text)));
     return row;
   });
   $("index").querySelector("tbody").replaceChildren(...rows);
