@@ -112,8 +112,20 @@ def headline(runs: dict[str, Run]) -> Table:
             counts = total(outcomes)
             means = [float(np.mean(values)) if values else None for values in (shifts, places)]
             rows.append([method, name, counts.f1, counts.precision, counts.recall, false_rate(outcomes), *means])
-    header = ["method", "track", "F1", "precision", "recall", "false a minute", "shift, ms", "place"]
+            rows[-1].append(best_f1(outcomes))
+    header = ["method", "track", "F1", "precision", "recall", "false a minute", "shift, ms", "place", "best F1"]
     return Table("", "With each method's default threshold", header, rows)
+
+
+def best_f1(outcomes: list[Outcome]) -> float:
+    """At whichever threshold suits this track best: what the method could do, and no user could know."""
+    marks = []
+    for outcome in outcomes:
+        labels = [Label(int(row["onset"]), int(row["offset"])) for row in outcome.labels]
+        hits = {index for _, index in match(labels, outcome.result.candidates)}
+        marks += [(event.score, index in hits) for index, event in enumerate(outcome.result.candidates)]
+    found = np.cumsum([hit for _, hit in sorted(marks, reverse=True)])
+    return float(np.max(2 * found / (np.arange(1, len(found) + 1) + sum(len(o.labels) for o in outcomes)), initial=0))
 
 
 def is_near(label: dict[str, Any], event: Event) -> bool:

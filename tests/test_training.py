@@ -140,10 +140,11 @@ def test_windows_come_at_every_scale_and_never_from_a_labelled_movement(cache):
     assert all(250 < count < 350 for count in Counter(steps.step for _, steps in plan).values())
 
 
-def test_an_interrupted_run_ends_with_the_same_weights(cache, tmp_path, video):
+@pytest.mark.parametrize("stage", ["convolutional", "density"])
+def test_an_interrupted_run_ends_with_the_same_weights(cache, tmp_path, video, stage):
     class Interrupt(Progress):
         def say(self, message):
-            if message.startswith("convolutional 1/2"):
+            if message.startswith(f"{stage} 1/2"):
                 raise KeyboardInterrupt
 
     class Listen(Progress):
@@ -152,11 +153,11 @@ def test_an_interrupted_run_ends_with_the_same_weights(cache, tmp_path, video):
         def say(self, message):
             self.heard.append(message)
 
-    settings = replace(MOTION.quick(), density="gmm", whole_epochs=0, steps=10)
+    settings = replace(MOTION.quick(), recurrent_epochs=0, whole_epochs=0, steps=10)
     with pytest.raises(KeyboardInterrupt):
         adsme_tf.train(cache, tmp_path, settings, progress=Interrupt())
     resumed = adsme_tf.train(cache, tmp_path, settings, progress=Listen())
-    assert "convolutional: resuming after epoch 1" in Listen.heard
+    assert f"{stage}: resuming after epoch 1" in Listen.heard
     assert resumed.identity == adsme_tf.train(cache, settings=settings).identity
     result = adsme_tf.spot(video, resumed)
     assert_found(result.with_threshold(sorted(event.score for event in result.candidates)[-2] - 1e-3))

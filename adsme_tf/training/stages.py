@@ -73,7 +73,7 @@ def density_stages(network: Autoencoder, density: DensityNetwork, replicas: int)
 
     def loss(batch: Any, training: bool, jointly: bool = False) -> Any:
         windows = ops.reshape(batch[0], (-1, settings.window, *settings.block_shape))
-        latents = encoder(windows)  # without dropout, as when scoring
+        latents = encoder(windows, training=False)  # without dropout, as when scoring
         scored = ops.cast(scored_latents(latents, settings), "float32")
         context = ops.reshape(batch[1], (-1, *batch[1].shape[2:]))
         likelihood, _ = density(scored if jointly else ops.stop_gradient(scored), context)
