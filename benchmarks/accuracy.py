@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -192,10 +193,8 @@ def gate(bench: Bench, run: Run) -> Table:
     for rate in RATES:
         row: list[object] = [f"{rate:g}"]
         for names in (("still",), ("active",), ("portraits", "fast"), GIVEN):
-            outcomes, people = (
-                bench.regated(run, lambda result, n=rate: result.with_false_alarms(n), names),
-                defaultdict(list),
-            )  # type: ignore[misc]
+            outcomes = bench.regated(run, partial(Result.with_false_alarms, per_minute=rate), names)
+            people = defaultdict(list)
             for outcome in outcomes:
                 people[person_of(outcome)].append(outcome)
             sums = [(total(own).false, sum(outcome.minutes for outcome in own)) for own in people.values()]

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import av
@@ -56,7 +57,7 @@ def repeated(source: Path, path: Path, times: int) -> Path:
         for turn in range(times):
             with av.open(source) as container:
                 stream = container.streams.video[0]
-                copy = target.streams[0] if turn else target.add_stream_from_template(stream)
+                copy = target.streams.video[0] if turn else target.add_stream_from_template(stream)
                 for packet in container.demux(stream):
                     if packet.pts is not None and packet.dts is not None and stream.duration:
                         packet.pts, packet.dts = (stamp + turn * stream.duration for stamp in (packet.pts, packet.dts))
@@ -113,7 +114,7 @@ def rates(given: Path, work: Path) -> Rows:
     large = repeated(refilmed(usual[-1], work / "1080p.mp4", (1920, 1080), 30, 20), work / "long-1080p.mp4", 4)
     quick = repeated(refilmed(fast, work / "200fps.mp4", (640, 480), 200, 7), work / "long-200fps.mp4", 10)
     for title, path in (("1080p at 30 fps", large), ("640x480 at 200 fps", quick)):
-        ours, alone = rate(path), decode(path) / fastest(lambda path=path: decode(path))  # type: ignore[misc]
+        ours, alone = rate(path), decode(path) / fastest(partial(decode, path))
         yield [f"{title}, over decoding alone", ours / alone, f"{ours:.0f} and {alone:.0f} frames/s"]
 
 
@@ -127,9 +128,7 @@ def startup(given: Path, work: Path) -> Rows:
 
 def report(given: Path, work: Path) -> Rows:
     videos = sorted(given.glob("*/videos"))
-    without, within = (
-        fastest(lambda page=page: spot_command(work, *videos, page), 2) for page in ("--no-report", "--report")
-    )  # type: ignore[misc]
+    without, within = (fastest(partial(spot_command, work, *videos, page), 2) for page in ("--no-report", "--report"))
     yield ["The four tracks with the report, over without", within / without, f"{within:.1f} and {without:.1f} s"]
     two = fastest(lambda: spot_command(work, *videos, "--no-report", "--jobs", 2), 2)
     yield ["The four tracks with --jobs 2, over one job", two / without, f"{two:.1f} and {without:.1f} s"]

@@ -6,6 +6,7 @@ The parts are sliding, preparing, training, features and exported. Run it on an 
 import shutil
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from adsme_tf.networks.autoencoder import Autoencoder  # first, since it loads TensorFlow quietly
@@ -68,7 +69,7 @@ def sliding(work: Path) -> Rows:
     gap = np.abs(ours[29:35] - theirs).max()
     shared = fastest(lambda: Slider(encoder).latents(blocks), 2) / len(blocks)
     anew = fastest(lambda: [stock(window).numpy() for window in windows], 2) / len(windows)
-    detail = f"{1000 * shared:.0f} and {1000 * anew:.0f} ms a frame; the latents differ by {gap:.0e} at most"
+    detail = f"{1000 * anew:.0f} and {1000 * shared:.0f} ms a frame; the latents differ by {gap:.0e} at most"
     yield ["Full-size scoring: stock layers under XLA, over ours", anew / shared, detail]
 
 
@@ -107,7 +108,7 @@ def training(work: Path) -> Rows:
                 detail,
             ]
     small, large = (np.random.default_rng(0).standard_normal((count, 16, 4608), np.float32) for count in (400, 2000))
-    few, many = (fastest(lambda latents=latents: fit_mixtures(latents, 5, 32), 1) for latents in (small, large))  # type: ignore[misc]
+    few, many = (fastest(partial(fit_mixtures, latents, 5, 32), 1) for latents in (small, large))
     yield ["16 full-size GMMs: 2000 windows over 400", many / few, f"{many:.1f} and {few:.1f} s"]
 
 
@@ -115,7 +116,7 @@ def features(work: Path) -> Rows:
     blocks, network = next(cache_of(work, PAPER).clips[0].pieces()).blocks[:60], LatentEncoder(Autoencoder(PAPER))
     learned = fastest(lambda: Slider(network).latents(blocks), 2)
     for name, encoder in (("LBP-TOP", LbpTop(PAPER)), ("3D-HOG", Hog3d(PAPER))):
-        taken = fastest(lambda encoder=encoder: Slider(encoder).latents(blocks))  # type: ignore[misc]
+        taken = fastest(partial(Slider(encoder).latents, blocks))
         yield [f"{name}: over the full-size encoder", taken / learned, f"{1000 * taken / len(blocks):.1f} ms a frame"]
 
 

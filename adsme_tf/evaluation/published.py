@@ -29,5 +29,5 @@ FIGURE_9 = {
     (20, "1", "adaptive"): (0.7973, 0.836, 0.8166),
 }
 
-FMER = "Kherchaoui and Houacine (2023)"
+# Kherchaoui and Houacine (2023)
 FMER_ACCURACY = {"casme2": 1.0}  # for all three classifiers; the only rate that its text gives for a whole database
