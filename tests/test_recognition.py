@@ -66,7 +66,7 @@ def test_a_rare_class_is_not_ignored(classifier):
 def test_the_paper_s_split_leaks_and_the_subject_wise_one_does_not():
     """Each person has a look of their own and one emotion, so there is nothing to learn but who is who."""
     people, rng = np.arange(240) // 3, np.random.default_rng(1)
-    maps = (rng.normal(size=(80, 4, 4, 1))[people] + rng.normal(0, 0.05, (240, 4, 4, 1))).astype(np.float32)
+    maps = (rng.normal(size=(80, 8, 8, 1))[people] + rng.normal(0, 0.05, (240, 8, 8, 1))).astype(np.float32)
     samples = Samples(maps, ["ab"[person % 2] for person in people], list(map(str, people)), "casme2")
     settings = RecognizerSettings()
     assert (
@@ -129,8 +129,9 @@ def test_ck_s_seventh_class_is_the_first_three_frames(tmp_path):
     source = read_source(adsme_tf.synthesize(tmp_path, "ck+", subjects=2, clips=3))
     assert len(load_samples(source, RecognizerSettings(), "ck6").classes) == 6
     samples = load_samples(source, RecognizerSettings(), "ck7")
-    moved, neutral = np.abs(samples.maps).max(axis=(1, 2, 3)), np.array(samples.emotions) == "neutral"
-    assert neutral.sum() == 6 and moved[neutral].max() < moved[~neutral].min()
+    assert samples.emotions[1::2] == ["neutral"] * 6
+    for peak, start in zip(samples.maps[::2], samples.maps[1::2]):
+        assert abs(np.vdot(peak, start)) < 0.3 * np.vdot(peak, peak)  # nothing of the expression is in it
 
 
 def test_cnn10_trains_reloads_and_exports(stand_in, tmp_path, adsme):

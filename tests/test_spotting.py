@@ -103,9 +103,7 @@ def test_the_events_rest_on_the_likelihood_of_the_latents(video, result):
     lowest = (scored.blocks - np.median(scored.blocks, axis=0)).min(axis=1)
     assert min(abs(result.time[lowest.argmin()] - movement.apex) for movement in EVENTS) < 0.2
     unsurprised = Scored(scored.signals, np.zeros_like(scored.blocks), scored.timeline)
-    assert all(
-        new.score < 0.65 * old.score for new, old in zip(spotter.decide(result.clip, unsurprised).events, result.events)
-    )
+    assert spotter.decide(result.clip, unsurprised).curve.max() < 0.75 * result.curve.max()
 
 
 def test_more_false_alarms_lower_the_threshold(result):

@@ -33,38 +33,26 @@ class Svm:
 
 def fit_svm(maps: np.ndarray, targets: np.ndarray, classes: int, people: np.ndarray) -> Svm:
     """Classes weigh alike however many samples they have. Probabilities are scaled on people who were left out."""
-    emphasis = _emphasis(maps, targets)
-    points = _flat(maps * emphasis)
-    gamma = 1 / max(float(points.var(axis=0).sum()), 1e-9) / 2
-    kernel = np.exp(-gamma * _squared_distances(points, points), dtype=np.float64)
-    duals, intercepts = _machines(kernel, targets, classes)
-    used = duals.any(axis=1)
-    svm = Svm(emphasis, points[used], duals[used], intercepts, np.array(gamma), np.array(2.0))
-    folds = np.unique(people, return_inverse=True)[1] % _FOLDS
+    svm, folds = _machines(maps, targets, classes), np.unique(people, return_inverse=True)[1] % _FOLDS
     if not folds.any():
         return svm
-    margins = np.zeros((len(points), classes))
+    margins = np.zeros((len(maps), classes))
     for held in (folds == fold for fold in np.unique(folds)):
-        duals, intercepts = _machines(kernel[np.ix_(~held, ~held)], targets[~held], classes)
-        margins[held] = kernel[np.ix_(held, ~held)] @ duals + intercepts
+        margins[held] = _machines(maps[~held], targets[~held], classes).margins(maps[held])
     # As in Platt's method, the targets stop short of certainty by what the number of samples warrants.
-    doubt = classes / (len(points) + classes)
+    doubt = classes / (len(maps) + classes)
     wanted = np.eye(classes)[targets] * (1 - doubt) + doubt / classes
     best = max(np.geomspace(0.1, 20, 60), key=lambda scale: np.sum(wanted * np.log(_softmax(scale * margins) + 1e-12)))
     return replace(svm, sharpness=np.array(best))
 
 
-def _emphasis(maps: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """High where the classes differ. Elsewhere faces differ by who they are, which would rule the distances."""
-    spread = maps.var(axis=0) + 0.05 * maps.var() + 1e-9
-    between = np.var([maps[targets == target].mean(axis=0) for target in np.unique(targets)], axis=0)
-    emphasis = cv2.GaussianBlur(between / spread, (0, 0), maps.shape[1] / 32).reshape(spread.shape) / np.sqrt(spread)
-    return emphasis / (emphasis.max() + 1e-9)
-
-
-def _machines(kernel: np.ndarray, targets: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+def _machines(maps: np.ndarray, targets: np.ndarray, classes: int) -> Svm:
     from sklearn.svm import SVC
 
+    emphasis = _emphasis(maps, targets)
+    points = _flat(maps * emphasis)
+    gamma = 1 / max(float(points.var(axis=0).sum()), 1e-9) / 2
+    kernel = np.exp(-gamma * _squared_distances(points, points), dtype=np.float64)
     duals, intercepts = np.zeros((len(targets), classes)), np.zeros(classes)
     for index in range(classes):
         members = targets == index
@@ -73,7 +61,19 @@ def _machines(kernel: np.ndarray, targets: np.ndarray, classes: int) -> tuple[np
             continue
         machine = SVC(C=PENALTY, kernel="precomputed", class_weight="balanced").fit(kernel, members)
         duals[machine.support_, index], intercepts[index] = machine.dual_coef_[0], machine.intercept_[0]
-    return duals, intercepts
+    used = duals.any(axis=1)
+    return Svm(emphasis, points[used], duals[used], intercepts, np.array(gamma), np.array(2.0))
+
+
+def _emphasis(maps: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """High where the classes differ. Elsewhere faces differ by who they are, which would rule the distances."""
+    present, counts = np.unique(targets, return_counts=True)
+    spread = maps.var(axis=0) + 0.05 * maps.var() + 1e-9
+    between = np.var([maps[targets == target].mean(axis=0) for target in present], axis=0)
+    differences = cv2.GaussianBlur(between / spread, (0, 0), max(1.0, maps.shape[1] / 32)).reshape(spread.shape)
+    # A rare class differs by chance, so nothing counts for less than chance would give it.
+    emphasis = np.maximum(differences, float(np.mean(1 / counts)) / 2) / np.sqrt(spread)
+    return emphasis / emphasis.max()
 
 
 def _flat(maps: np.ndarray) -> np.ndarray:
