@@ -43,6 +43,11 @@ def run(video, tmp_path):
     return adsme_tf.spot_all(shutil.copy(video, tmp_path / NAME), tmp_path / "out")
 
 
+@pytest.fixture
+def batch(video, tmp_path):
+    return adsme_tf.spot_all([shutil.copy(video, tmp_path / name) for name in (NAME, "b.mp4")], tmp_path / "out")
+
+
 def ranked(result):
     return sorted(result.events, key=lambda event: -event.score)
 
@@ -127,11 +132,11 @@ def test_review_by_keyboard_reload_save_and_score(page, run, tmp_path):
     expect(page.locator("#summary")).to_contain_text("0 accepted, 1 rejected")
 
 
-def test_a_batch_has_an_index_and_its_review_trains_a_recogniser(page, video, tmp_path):
-    run = adsme_tf.spot_all([shutil.copy(video, tmp_path / name) for name in (NAME, "b.mp4")], tmp_path / "out")
-    visit(page, run.folder)
-    for result in run:
+def test_a_batch_has_an_index_and_its_review_trains_a_recogniser(page, batch, tmp_path):
+    visit(page, batch.folder)
+    for result in batch:
         page.get_by_role("link", name=result.clip.name).click()
+        expect(page.locator("#title")).to_have_text(result.clip.name)
         expect(page.locator("#events li")).to_have_count(2)
         for event in ranked(result):
             page.keyboard.type("l" + ("surprise" if "brow" in event.movement else "positive") + "\na")
@@ -139,6 +144,23 @@ def test_a_batch_has_an_index_and_its_review_trains_a_recogniser(page, video, tm
     expect(page.locator("#index tbody td:nth-child(4)")).to_have_text(["2", "2"])
     recognizer = adsme_tf.train_recognizer(saved(page, tmp_path / "review.csv"))
     assert recognizer.provenance["samples"] == {"surprise": 2, "positive": 2}
+
+
+def test_a_video_that_loads_slowly_shows_nothing_of_another(page, batch):
+    visit(page, batch.folder)
+    page.get_by_role("link", name=NAME).click()
+    expect(page.locator("#events li")).to_have_count(2)
+    page.click("#back")
+    page.evaluate("void (document.head.append = (script) => (window.held = script))")
+    page.get_by_role("link", name="b.mp4").click()
+    expect(page.locator("#title")).to_have_text("b.mp4")
+    assert page.locator("#events li").count() == 0 and page.inner_text("#summary") == "Loading…"
+
+    page.click("#back")
+    expect(page.locator("#index")).to_be_visible()
+    page.evaluate("new Promise((resolve) => (held.onload = resolve, document.head.appendChild(held)))")
+    press(page, "a")
+    assert not page.is_visible("#video") and page.evaluate("localStorage.length") == 0
 
 
 def test_the_slider_shows_weaker_candidates(page, run):

@@ -25,14 +25,15 @@ function counted(count, noun) {
 
 function route() {
   const index = run.videos.length === 1 ? 0 : run.videos.findIndex((video) => `#${video.id}` === location.hash);
+  const video = run.videos[index];
+  // A page on disk may not fetch, but it may load a script. One that arrives after the reviewer has left is ignored.
+  window.adsme = { loaded: (home, data) => home === video?.home && !view && showVideo(video, reviews[index], data) };
   view = null;
   player.open(null);
+  $("events").replaceChildren();
   [$("index").hidden, $("video").hidden, $("back").hidden] = [index >= 0, true, index < 0 || run.videos.length === 1];
   if (index < 0) return showIndex();
-  const video = run.videos[index];
-  $("title").textContent = video.name;
-  // A page on disk may not fetch, but it may load a script.
-  window.adsme = { loaded: (home, data) => home === video.home && showVideo(video, reviews[index], data) };
+  [$("title").textContent, $("summary").textContent] = [video.name, "Loading…"];
   const onerror = () => warn("The report folder, which belongs beside this page, is missing.");
   document.head.append(element("script", "", { src: `report/${video.home}/data.js`, onerror }));
 }
