@@ -31,7 +31,9 @@ def page(browser):
         "request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or faults.append(request.url)
     )
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    for kind in ("pageerror", "dialog", "requestfailed"):
+    # A reload cancels the picture that is on its way; a missing one fails with another error.
+    page.on("requestfailed", lambda request: request.failure == "net::ERR_ABORTED" or faults.append(request))
+    for kind in ("pageerror", "dialog"):
         page.on(kind, lambda fault: faults.append(fault))
     yield page
     page.context.close()
