@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 from adsme_tf.anatomy import Action
 from adsme_tf.config import PAPER
-from adsme_tf.features.contours import distance_map, normalised
+from adsme_tf.features.contours import directions, distance_map, normalised
 from adsme_tf.features.handcrafted import Hog3d, LbpTop, icosahedron, lbp_counts
 from adsme_tf.features.sliding import Slider
 from adsme_tf.footage import flow
@@ -93,6 +93,15 @@ def test_the_distance_map_against_brute_force(edges):
     points = np.argwhere(edges)
     brute = [[np.linalg.norm(points - (1, row, column), axis=1).min() for column in range(9)] for row in range(7)]
     np.testing.assert_allclose(distance_map(list(edges)), brute, atol=1e-5)
+
+
+@pytest.mark.parametrize("nth", range(12))
+def test_a_line_s_direction_is_read_wherever_it_lies(nth):
+    rows, columns = np.mgrid[:72, :72]
+    across = (columns - 36) * np.cos(nth * np.pi / 12) + (rows - 36) * np.sin(nth * np.pi / 12)
+    near, far = directions(np.abs([across - 0.3, 7 * (across - 4.3)])[..., None])
+    assert set(near.argmax(axis=-1).ravel()) == {nth} and np.median(near[..., nth]) == pytest.approx(1, abs=0.03)
+    assert np.corrcoef(near.ravel(), far.ravel())[0, 1] > 0.98
 
 
 def test_both_normalisations():

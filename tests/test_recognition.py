@@ -53,7 +53,7 @@ def test_the_svm_is_scikit_learn_s():
 def test_a_rare_class_is_not_ignored(classifier):
     def draw(emotions):
         return (
-            rng.normal(size=(len(emotions), 8, 8, 1)).astype(np.float32)
+            rng.normal(size=(len(emotions), 8, 8, 2)).astype(np.float32)
             + np.float32(0.7) * (np.array(emotions) == "b")[:, None, None, None]
         )
 
@@ -66,7 +66,7 @@ def test_a_rare_class_is_not_ignored(classifier):
 def test_the_paper_s_split_leaks_and_the_subject_wise_one_does_not():
     """Each person has a look of their own and one emotion, so there is nothing to learn but who is who."""
     people, rng = np.arange(240) // 3, np.random.default_rng(1)
-    maps = (rng.normal(size=(80, 8, 8, 1))[people] + rng.normal(0, 0.05, (240, 8, 8, 1))).astype(np.float32)
+    maps = (rng.normal(size=(80, 8, 8, 2))[people] + rng.normal(0, 0.05, (240, 8, 8, 2))).astype(np.float32)
     samples = Samples(maps, ["ab"[person % 2] for person in people], list(map(str, people)), "casme2")
     settings = RecognizerSettings()
     assert (
@@ -176,7 +176,7 @@ def test_alexnet_computes_what_the_onnx_file_does(tmp_path):
 
     samples = Samples(maps[:, :24, :24], ["a", "b"], ["x", "y"], "manifest")
     tuned = fit_classifier(
-        samples, ["a", "b"], RecognizerSettings(classifier="alexnet", epochs=2), start, SILENT
+        samples, ["a", "b"], RecognizerSettings("contours", "alexnet", epochs=2), start, SILENT
     ).get_weights()
     assert np.allclose(tuned[0], start[0], atol=1e-3) and tuned[-2].any()
     onnx.save(zoo, tmp_path / "other.onnx")

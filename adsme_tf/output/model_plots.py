@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 from adsme_tf.errors import AdsmeError
-from adsme_tf.features.contours import normalised
+from adsme_tf.features.contours import MAP_SIZE, normalised
 from adsme_tf.features.sliding import Slider
 from adsme_tf.footage.blocks import as_float, assemble
 from adsme_tf.geometry import GRID
@@ -115,10 +115,10 @@ def plot_training(spotter: Spotter) -> Figure:
 
 
 def plot_maps(maps: np.ndarray, emotions: Sequence[str]) -> Figure:
-    """What a recogniser sees of some samples: distance maps, or flow from onset to apex."""
+    """What a recogniser sees of some samples: the sharp contours' distance map, or flow from onset to apex."""
     figure, panels = new_figure(1, len(maps), (1.7 * len(maps), 2), squeeze=False)
     for axes, picture, emotion in zip(panels.flat, maps, emotions):
-        _show(axes, 2 * picture if picture.shape[-1] == 2 else np.sqrt(normalised(picture, "minmax")))
+        _show(axes, np.sqrt(normalised(picture[..., :1], "minmax")) if len(picture) == MAP_SIZE else 2 * picture)
         axes.set_title(emotion, fontsize=9, parse_math=False)
     return figure
 

@@ -30,6 +30,6 @@ def map_of(excerpt: Excerpt, apex: int, settings: RecognizerSettings) -> np.ndar
     return contours.contour_features([contours.inner_face(view, VIEW_POSE) for view in views], settings.normalisation)
 
 
-def mirrored(maps: np.ndarray) -> np.ndarray:
+def mirrored(maps: np.ndarray, settings: RecognizerSettings) -> np.ndarray:
     """(samples, side, side, channels) as the mirror-image faces would give them."""
-    return maps[:, :, ::-1] * np.array([-1, 1] if maps.shape[-1] == 2 else [1], np.float32)
+    return maps[:, :, ::-1] * np.array([-1, 1] if settings.features == "motion" else [1], np.float32)

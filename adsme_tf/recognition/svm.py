@@ -1,6 +1,6 @@
 """Support vector machines with a Gaussian kernel, one for each class against the rest, stored as plain arrays."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -26,9 +26,6 @@ class Svm:
 
     def probabilities(self, maps: np.ndarray) -> np.ndarray:
         return _softmax(self.sharpness * self.margins(maps))
-
-    def get_weights(self) -> list[np.ndarray]:
-        return list(astuple(self))
 
 
 def fit_svm(maps: np.ndarray, targets: np.ndarray, classes: int, people: np.ndarray) -> Svm:
@@ -70,10 +67,10 @@ def _emphasis(maps: np.ndarray, targets: np.ndarray) -> np.ndarray:
     present, counts = np.unique(targets, return_counts=True)
     spread = maps.var(axis=0) + 0.05 * maps.var() + 1e-9
     between = np.var([maps[targets == target].mean(axis=0) for target in present], axis=0)
-    differences = cv2.GaussianBlur(between / spread, (0, 0), max(1.0, maps.shape[1] / 32)).reshape(spread.shape)
+    differences = cv2.GaussianBlur(between / spread, (0, 0), 1.0).reshape(spread.shape)
     # A rare class differs by chance, so nothing counts for less than chance would give it.
     emphasis = np.maximum(differences, float(np.mean(1 / counts)) / 2) / np.sqrt(spread)
-    return emphasis / emphasis.max()
+    return np.sqrt(emphasis / emphasis.max())
 
 
 def _flat(maps: np.ndarray) -> np.ndarray:
