@@ -30,20 +30,32 @@ def frames_of(script, camera=CAMERA, person=0):
     return list(animate(portrait(person), script, camera))
 
 
-def encode(path, frames, times=None, codec="libx264", pixels="yuv420p", rotation=0, fps=30, options=None, gop=None):
-    """Write with PyAV alone. The stored pictures are turned so that `rotation` makes them upright."""
+def encode(
+    path,
+    frames,
+    times=None,
+    codec="libx264",
+    pixels="yuv420p",
+    rotation=0,
+    fps=30,
+    options=None,
+    mirror=False,
+    **coding,
+):
+    """Write with PyAV alone. The stored pictures are such that `rotation`, and then `mirror`, make them upright."""
     with av.open(path, "w", options=options or {}) as container:
         quality = {"crf": "16", "preset": "ultrafast", "bf": "2"} if codec == "libx264" else {}
         stream = container.add_stream(codec, fps, quality | ({"deadline": "realtime"} if "vpx" in codec else {}))
         stream.pix_fmt, stream.bit_rate = pixels, 0 if quality else 4_000_000
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 90_000)
-        if rotation:
-            stream.set_display_rotation(rotation)
-        if gop:
-            stream.codec_context.gop_size = gop
+        if rotation or mirror:
+            stream.set_display_rotation(rotation, hflip=mirror)
+        for name, value in coding.items():
+            setattr(stream.codec_context, name, value)
         for number, image in enumerate(frames):
-            picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(image, -rotation // 90)), format="bgr24")
+            stored = np.rot90(image[:, ::-1] if mirror else image, -rotation // 90)
+            picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(stored), format="bgr24")
             if number == 0:
                 stream.width, stream.height = picture.width, picture.height
             if times is not None:

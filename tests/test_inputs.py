@@ -6,6 +6,7 @@ import socket
 import struct
 import wave
 from dataclasses import replace
+from fractions import Fraction
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 from clips import CAMERA, EVENTS, assert_found, encode, frames_of, read_csv, save_frames, script
 
 import adsme_tf
+from adsme_tf.anatomy import Action
 from adsme_tf.errors import FootageError
 from adsme_tf.footage import frames as footage
 
@@ -21,11 +23,28 @@ def frame_numbers(result):
     return np.array([(event.onset, event.offset) for event in result.events])
 
 
-@pytest.mark.parametrize("rotation", [90, 180, 270])
-def test_rotation_by_tag(tmp_path, frames, result, rotation):
-    turned = adsme_tf.spot(encode(tmp_path / "a.mp4", frames, rotation=rotation))
-    assert np.abs(frame_numbers(turned) - frame_numbers(result)).max() <= 1
-    assert abs(turned.events[1].x - result.events[1].x) < 3 and abs(turned.events[1].y - result.events[1].y) < 3
+def assert_same(found, result):
+    assert np.abs(frame_numbers(found) - frame_numbers(result)).max() <= 1
+    assert abs(found.events[1].x - result.events[1].x) < 3 and abs(found.events[1].y - result.events[1].y) < 3
+    assert found.events[1].movement == "left lip corner up"
+
+
+@pytest.mark.parametrize(("rotation", "mirror"), [(90, False), (180, False), (270, False), (0, True), (90, True)])
+def test_rotation_and_mirroring_by_tag(tmp_path, frames, result, rotation, mirror):
+    assert_same(adsme_tf.spot(encode(tmp_path / "a.mp4", frames, rotation=rotation, mirror=mirror)), result)
+
+
+@pytest.mark.parametrize(("name", "aspect"), [("hdv.mts", Fraction(4, 3)), ("narrow.mp4", Fraction(1, 2))])
+def test_pixels_that_are_not_square(tmp_path, frames, result, name, aspect):
+    stored = [cv2.resize(image, None, fx=float(1 / aspect), fy=1, interpolation=cv2.INTER_AREA) for image in frames]
+    assert_same(adsme_tf.spot(encode(tmp_path / name, stored, sample_aspect_ratio=aspect)), result)
+
+
+def test_interlaced_fields(tmp_path):
+    fields = frames_of(script(EVENTS), replace(CAMERA, fps=60))
+    for top, bottom in zip(fields[::2], fields[1::2]):
+        top[1::2] = bottom[1::2]
+    assert_found(adsme_tf.spot(encode(tmp_path / "a.mts", fields[::2])))
 
 
 @pytest.mark.parametrize(
@@ -119,6 +138,7 @@ def covered(image):
 def test_interruptions_are_no_events(tmp_path, frames, change, gap):
     result = adsme_tf.spot(encode(tmp_path / "a.mp4", [change(n, image) for n, image in enumerate(frames)]))
     assert_found(result)
+    assert "another person" not in " ".join(result.notes)
     if gap:
         assert any(start <= gap <= end for start, end in result.spans["unscored"]) and "not scored" in result.notes[-1]
 
@@ -137,6 +157,23 @@ def test_two_faces_that_swap_in_size(tmp_path):
     assert first.pose[:, 1].real.max() < 240 < second.pose[:, 1].real.min() and "2 faces" in first.notes[0]
     with pytest.raises(FootageError, match="no face 3; 2 found"):
         adsme_tf.spot(path, face=3)
+
+
+@pytest.mark.parametrize("later", ["seats changed", "close-up of the other"])
+def test_a_person_is_known_again_by_their_looks(tmp_path, frames, later):
+    other = frames_of(script([replace(EVENTS[1], action=Action("AU4"))]), person=1)
+    beside = frames if later == "seats changed" else [np.full_like(frames[0], 80)] * 150
+    cut = [np.hstack([frames[n], other[n]] if n < 75 else [other[n], beside[n]]) for n in range(150)]
+    found = adsme_tf.spot(encode(tmp_path / "a.mp4", cut), face=1)
+    expected = [("brows up", True), ("left lip corner up", False)][: 2 if later == "seats changed" else 1]
+    assert [(event.movement, event.x < 240) for event in found.events] == expected
+    assert "followed face 1" in found.notes[0]
+
+
+def test_a_lone_face_that_becomes_another_s_is_told(tmp_path, frames):
+    found = adsme_tf.spot(encode(tmp_path / "a.mp4", frames[:75] + frames_of(script(EVENTS), person=1)[75:]))
+    assert_found(found)
+    assert "the face at 2.5 s seems to be another person's" in found.notes[0]
 
 
 @pytest.mark.parametrize("when", [0, 70])
@@ -227,6 +264,7 @@ def test_real_awkward_files(shared):
     results = {path.stem: adsme_tf.spot(path) for path in (shared / "footage/awkward").iterdir()}
     assert all(result.scored_seconds > 0.5 * result.timeline.seconds for result in results.values())
     assert all("too small" in " ".join(results[name].notes) for name in ("debian_hello", "intel_asl_bird"))
+    assert "another person" not in " ".join(note for result in results.values() for note in result.notes)
     phone = results["proctor_right"]
     assert len(phone.timeline.times) / phone.timeline.seconds == pytest.approx(24.6, abs=0.2)
     assert np.abs(np.angle(phone.pose[:, 0], deg=True)).max() < 25

@@ -39,7 +39,7 @@ def numbered(image, number):
 def run(frames, tmp_path_factory):
     """A rotated clip of variable rate with an awkward name, spotted into every format."""
     folder = tmp_path_factory.mktemp("run")
-    encode(folder / NAME, [numbered(image, n) for n, image in enumerate(frames)], TIMES, rotation=90, gop=25)
+    encode(folder / NAME, [numbered(image, n) for n, image in enumerate(frames)], TIMES, rotation=90, gop_size=25)
     formats = "elan,boris,srt,vtt,json,megc2023,megc2024,mp4,png,svg,pdf"
     [result] = adsme_tf.spot_all(folder / NAME, folder / "out", formats=formats)
     assert len(result.events) == 2
@@ -101,7 +101,7 @@ def test_loops_hold_exactly_the_frames_that_they_name(run, copy, second_pass):
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.mkv", "libx264"), ("a.mpg", "mpeg2video")])
 def test_seeking_gives_the_frames_that_counting_does(frames, tmp_path, name, codec):
-    result = adsme_tf.spot(encode(tmp_path / name, frames, codec=codec, gop=12), "flow")
+    result = adsme_tf.spot(encode(tmp_path / name, frames, codec=codec, gop_size=12), "flow")
     wanted = [0, 1, 11, 12, 13, 70, 71, 95, 149]
     counted = [frame.grey for frame in Footage(tmp_path / name) if frame.number in wanted]
     np.testing.assert_array_equal([frame.grey for frame in frames_at(result.clip, wanted, result.timeline)], counted)
@@ -249,3 +249,26 @@ def test_bad_options_are_refused_before_any_work(video, copy, refused, tmp_path)
     refused(["spot", video, "--out", copy / "events.csv"], "must be a folder")
     refused(["report", tmp_path], "not a scores folder")
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("lead", [-0.5, 0.5])
+def test_the_annotated_video_keeps_its_sound_in_step(tmp_path, frames, lead):
+    """A beep begins two seconds after the first picture, in sound that starts before it or after it."""
+    clock = np.arange(5 * 16_000) / 16_000 - lead
+    beep = (20_000 * np.sin(2000 * clock) * (clock >= 2) * (clock < 2.2)).astype(np.int16)
+    encode(tmp_path / "mute.mkv", frames, times=1 + np.arange(150) / 30)
+    with av.open(tmp_path / "mute.mkv") as mute, av.open(tmp_path / "a.mkv", "w") as both:
+        video, audio = (
+            both.add_stream_from_template(mute.streams[0]),
+            both.add_stream("flac", 16_000, layout="mono"),
+        )
+        sound = av.AudioFrame.from_ndarray(beep[None], layout="mono")
+        sound.sample_rate, sound.pts = 16_000, round(16_000 * (1 - lead))
+        both.mux(audio.encode(sound) + audio.encode(None))
+        for packet in (packet for packet in mute.demux() if packet.size):
+            packet.stream = video
+            both.mux(packet)
+    adsme_tf.spot_all(tmp_path / "a.mkv", tmp_path / "out", "flow", formats="mp4", page=False)
+    with av.open(tmp_path / "out/exports/a.annotated.mp4") as copy:
+        loud = [frame.time for frame in copy.decode(audio=0) if np.abs(frame.to_ndarray()).max() > 0.1]
+    assert (loud[0], loud[-1]) == pytest.approx((2, 2.2), abs=0.03)

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from adsme_tf.errors import FootageError
+from adsme_tf.footage.display import Display, pixel_aspect
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv"}
@@ -20,7 +21,6 @@ VIDEO_SUFFIXES = frozenset(
 )
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
 MAX_PIXELS = 8192 * 8192
-_LUMA_FIRST = frozenset({"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"})
 _END_SLACK_S = 0.5  # how far the last frame may fall short of the declared length
 
 
@@ -90,7 +90,7 @@ class Footage:
                     if picture.pts is None and self.fps is None and number == 0:
                         raise FootageError(f"{self.path}: the stream has no timestamps; put it in an MP4 or MKV file")
                     if number == 0:
-                        origin = picture.time or 0.0
+                        origin, display = picture.time or 0.0, Display.of(container.streams.video[0], picture)
                     elif picture.pts is None or picture.time - origin <= time:
                         time += interval  # a lost or repeated stamp keeps the pace
                         self.seekable = False
@@ -99,7 +99,7 @@ class Footage:
                     else:
                         interval, time = picture.time - origin - time, picture.time - origin
                     if self.only is None or number in self.only:
-                        yield frame_of(picture, number, number / self.fps if self.fps else time)
+                        yield frame_of(picture, display, number, number / self.fps if self.fps else time)
             except av.FFmpegError as error:
                 self.damage = error.strerror
             if _declared_end(container) - (origin + time + interval) > _END_SLACK_S:
@@ -130,14 +130,14 @@ class Footage:
             on_failure.enter_context(container)
             if not videos or videos[0].codec_context is None:
                 raise FootageError(f"{self.path}: the file holds no video that can be decoded")
-            _check_size(self.path, videos[0].width, videos[0].height)
+            _check_size(self.path, round(videos[0].width * max(1, pixel_aspect(videos[0]))), videos[0].height)
             on_failure.pop_all()
         videos[0].thread_type = "AUTO"
         return container
 
 
-def frame_of(picture: av.VideoFrame, number: int, time: float) -> Frame:
-    return Frame(number, time, _upright(picture, _luma(picture)), partial(_colour, picture))
+def frame_of(picture: av.VideoFrame, display: Display, number: int, time: float) -> Frame:
+    return Frame(number, time, display.grey(picture), partial(display.colour, picture))
 
 
 def read_image(path: Path, mode: int = cv2.IMREAD_COLOR) -> np.ndarray:
@@ -168,22 +168,6 @@ def numbered_images(folder: Path) -> dict[int, Path]:
 def _check_size(path: Path, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise FootageError(f"{path}: frames of {width}x{height} are past the limit of 8192x8192")
-
-
-def _luma(picture: av.VideoFrame) -> np.ndarray:
-    if picture.format.name not in _LUMA_FIRST:
-        return picture.to_ndarray(format="gray")
-    plane = picture.planes[0]  # a view of the decoder's buffer: no conversion and no copy
-    return np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
-
-
-def _colour(picture: av.VideoFrame) -> np.ndarray:
-    return _upright(picture, picture.to_ndarray(format="bgr24"))
-
-
-def _upright(picture: av.VideoFrame, image: np.ndarray) -> np.ndarray:
-    turns = round(picture.rotation / 90)
-    return np.rot90(image, turns) if turns else image
 
 
 def _declared_end(container: av.container.InputContainer) -> float:

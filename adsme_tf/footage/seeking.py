@@ -8,6 +8,7 @@ from itertools import islice
 import av
 
 from adsme_tf.events import Clip
+from adsme_tf.footage.display import Display
 from adsme_tf.footage.frames import Footage, Frame, frame_of
 from adsme_tf.footage.sequences import Timeline
 
@@ -34,7 +35,7 @@ def _by_seeking(footage: Footage, numbers: list[int], timeline: Timeline) -> Ite
         picture = next(pictures, None)
         if picture is None or picture.pts is None or stream.time_base is None:
             return
-        origin = picture.pts
+        origin, display = picture.pts, Display.of(stream, picture)
         for number in numbers:
             target = origin + round(timeline.times[number] / float(stream.time_base))
             key = keys[max(0, bisect_right(keys, target) - 1)] if keys else origin
@@ -45,4 +46,4 @@ def _by_seeking(footage: Footage, numbers: list[int], timeline: Timeline) -> Ite
                 picture = next((later for later in pictures if (later.pts or 0) >= target), None)
             if picture is None or picture.pts != target:
                 return
-            yield frame_of(picture, number, float(timeline.times[number]))
+            yield frame_of(picture, display, number, float(timeline.times[number]))

@@ -160,18 +160,21 @@ class SequenceReader:
         return Piece(signals[own], blocks[own], context[own])
 
     def _finish(self, footage: Footage, eye_spans: list[float]) -> None:
-        tracker, path, notes = self._tracker, self.clip.path, footage.notes
+        people, path, notes = self._tracker.people, self.clip.path, footage.notes
         if len(self._times) < MIN_FRAMES:
             short = f"{path}: only {len(self._times)} frames; at least {MIN_FRAMES} are needed"
             raise FootageError(footage.damage or short)
         if not eye_spans:
-            if tracker.face and tracker.most_faces:
-                raise FootageError(f"{path}: there is no face {tracker.face}; {tracker.most_faces} found")
+            if people.face and people.most:
+                raise FootageError(f"{path}: there is no face {people.face}; {people.most} found")
             raise FootageError(f"{path}: no face found; it must look roughly at the camera")
-        if tracker.most_faces > 1:
+        if people.most > 1:
             notes.append(
-                f"{tracker.most_faces} faces seen; followed face {tracker.followed} from the left; --face picks another"
+                f"{people.most} faces seen; followed face {people.followed} from the left; --face picks another"
             )
+        if changes := people.changes:
+            again = f", and changes {len(changes) - 1} more times" if len(changes) > 1 else ""
+            notes.append(f"the face at {changes[0]:.1f} s seems to be another person's{again}; all were scored")
         if (span := np.median(eye_spans)) < SMALL_FACE:
             notes.append(f"the face is too small to measure well: {span:.0f} pixels between the eyes")
         numbers, times = np.array(self._numbers), np.array(self._times)

@@ -8,6 +8,7 @@ import numpy as np
 from adsme_tf.footage import flow
 from adsme_tf.footage.detection import MIN_LIKENESS, find_faces, refine
 from adsme_tf.footage.frames import Frame
+from adsme_tf.footage.people import People
 from adsme_tf.geometry import Pose, crop_face
 
 _MIN_MATCH = 0.6  # correlation between steps below which the picture has been cut, covered or relit
@@ -38,11 +39,8 @@ class FaceTracker:
     """Follows the largest face, or face number `face` counted from 1 at the picture's left."""
 
     def __init__(self, face: int | None = None) -> None:
-        self.face = face
-        self.most_faces = 0  # seen at one time
-        self.followed = 0  # that face's number among them
+        self.people = People(face)
         self._pose: Pose | None = None  # kept while the face is lost, to know it again
-        self._others: list[Pose] = []
         self._before: tuple[list[Frame], Pose, np.ndarray] | None = None  # the last step, its crop's pose and texture
         self._velocity = 0j
         self._mend = 0j, 0j  # the stretch and shift to make up before the next check
@@ -67,7 +65,7 @@ class FaceTracker:
             return step
         if self._before is not None:
             if self._before[0][-1].time - self._first_seen < _KNOWN_AFTER_S:
-                self._pose, self._others, self.most_faces = None, [], 0
+                self._pose, self.people = None, People(self.people.face)
             self._before, self._searches, self._next_search = None, 0, 0.0
         found = frames[0].time >= self._next_search and self._search(frames)
         return Step(frames, self._pose if found else None, None)
@@ -110,10 +108,6 @@ class FaceTracker:
     def _check(self, frames: list[Frame]) -> None:
         assert self._pose is not None
         frame = frames[0]
-        if frame.time >= self._next_scan:
-            self._next_scan = frame.time + _SCAN_EVERY_S
-            others = [face for face in find_faces(frame.grey, thorough=False) if self._pose.distance(face) > 1.5]
-            self._note_people(self._pose, others or self._others)
         if frame.time < self._next_check:
             return
         self._next_check = frame.time + _CHECK_EVERY_S
@@ -121,6 +115,12 @@ class FaceTracker:
         self._doubts = 0 if likeness >= MIN_LIKENESS else self._doubts + 1
         if self._doubts >= 2:
             self._before = None
+        if not self._doubts and frame.time >= self._next_scan:
+            self._next_scan = frame.time + _SCAN_EVERY_S
+            faces = find_faces(frame.grey, thorough=False)
+            self.people.see(frame.grey, pose, [face for face in faces if pose.distance(face) > 1.5])
+        elif not self._doubts and self.people.wants_a_look:
+            self.people.see(frame.grey, pose, [])
         astray = not self._doubts and pose.distance(self._pose) > _MAX_DRIFT
         self._mend = self._pose.change_to(pose) if astray else (0j, 0j)
 
@@ -129,35 +129,14 @@ class FaceTracker:
         self._searches += 1
         self._next_search = frame.time + min(1.0, _SEARCH_EVERY_S * (1 + self._searches // 5))
         faces = find_faces(frame.grey, thorough=self._searches % 5 == 1)
-        pose = self._choose(faces)
+        pose = self.people.choose(frame.grey, frame.time, faces, self._pose)
         if pose is None:
             return False
         self._first_seen = frame.time if self._pose is None else self._first_seen
-        self._note_people(pose, [face for face in faces if face is not pose] or self._others)
         self._anchor(frames, pose)
         self._velocity, self._mend, self._doubts = 0j, (0j, 0j), 0
         self._next_check, self._next_scan = frame.time + _CHECK_EVERY_S, frame.time + _SCAN_EVERY_S
         return True
-
-    def _choose(self, faces: list[Pose]) -> Pose | None:
-        if (own := self._pose) is not None:
-            ours = [face for face in faces if all(face.distance(own) < face.distance(other) for other in self._others)]
-            return min(ours, key=own.distance, default=None)
-        self.most_faces = max(self.most_faces, len(faces))
-        return pick_face(faces, self.face)
-
-    def _note_people(self, own: Pose, others: list[Pose]) -> None:
-        self._others = others
-        if len(others) + 1 >= self.most_faces:
-            self.most_faces = len(others) + 1
-            self.followed = 1 + sum(other.origin.real < own.origin.real for other in others)
-
-
-def pick_face(faces: list[Pose], face: int | None) -> Pose | None:
-    """Of faces that come largest first: the largest, or number `face` from the left."""
-    if len(faces) < (face or 1):
-        return None
-    return sorted(faces, key=lambda pose: pose.origin.real)[face - 1] if face else faces[0]
 
 
 def _texture(frames: list[Frame], pose: Pose) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A copy of a video with its events marked on the frames that they cover."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 from adsme_tf.errors import FootageError
 from adsme_tf.files import fingerprint
 from adsme_tf.footage.frames import Footage
+from adsme_tf.footage.sound import sound_of
 from adsme_tf.footage.writing import write_video
 from adsme_tf.result import Result
 
@@ -16,10 +18,13 @@ _MARK = (0, 170, 255)  # BGR
 
 
 def write_annotated(result: Result, path: Path) -> None:
-    """Upright, with the video's own timing and without its sound."""
+    """Upright, with the video's own timing and sound."""
     if not result.clip.path.exists() or fingerprint(result.clip.path) != result.provenance["source"]:
         raise FootageError(f"{result.clip.path}: gone or changed since it was scored, so it cannot be annotated")
-    write_video(path, _marked(result), 1 / result.timeline.interval, quality=20, times=result.timeline.times.tolist())
+    with ExitStack() as stack:
+        source = None if result.clip.fps else stack.enter_context(Footage(result.clip.path).open())
+        sound = sound_of(source) if source else None
+        write_video(path, _marked(result), 1 / result.timeline.interval, 20, result.timeline.times.tolist(), sound)
 
 
 def _marked(result: Result) -> Iterator[np.ndarray]:

@@ -1,0 +1,31 @@
+"""A video's sound, for a copy of it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import av
+
+RATE = 48_000
+
+
+def sound_of(container: av.container.InputContainer) -> Iterator[av.AudioFrame] | None:
+    """The first sound track that can be decoded, in stereo, cut or padded to begin with the first picture."""
+    return next((_aligned(container, audio) for audio in container.streams.audio if audio.codec_context), None)
+
+
+def _aligned(container: av.container.InputContainer, audio: av.AudioStream) -> Iterator[av.AudioFrame]:
+    video, graph = container.streams.video[0], av.filter.Graph()
+    start = float((video.start_time or 0) * (video.time_base or 0))
+    with suppress(av.FFmpegError):  # the sound ends where it is damaged
+        graph.link_nodes(
+            graph.add_abuffer(template=audio),
+            graph.add("asetpts", f"PTS-({start})/TB"),
+            graph.add("aresample", f"{RATE}:async=1:min_hard_comp=0.01:first_pts=0"),
+            graph.add("aformat", "sample_fmts=fltp:channel_layouts=stereo"),
+            graph.add("abuffersink"),
+        ).configure()
+        for frame in container.decode(audio):
+            graph.push(frame)
+            with suppress(BlockingIOError):
+                while isinstance(piece := graph.pull(), av.AudioFrame):
+                    yield piece
