@@ -39,7 +39,7 @@ class Settings:
     # From likelihoods to events
     decision: Literal["pulses", "adaptive", "peaks"] = "pulses"
     smoothing: float = 10.0  # sigma in steps, for the adaptive threshold (section 3.2.2)
-    false_alarms: float = 1.0  # the gate's default, in events a minute of normal footage
+    false_alarms: float = 2.0  # the gate's default, in events a minute of normal footage
 
     # Training: epochs of each stage, each epoch being `steps` batches of `batch` windows
     conv_epochs: int = 3

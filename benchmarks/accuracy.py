@@ -225,7 +225,8 @@ def ablation(bench: Bench, spotter: Spotter, normal: Cache) -> Table:
         "no speech term": Weighing(speech=0),
         "no blink term": Weighing(eyes=0),
         "no head term": Weighing(head=0),
-        "no adapting to the video's noise": Weighing(usual=0),
+        "no adapting to each muscle's noise": Weighing(usual=0),
+        "no adapting to the video's level of scores": Weighing(level=0),
         "no limit on size": Weighing(large=1e3),
     }
     runs = dict(zip(weighings, bench.run(spotter, list(weighings.values()), normal)))

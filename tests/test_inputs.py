@@ -16,7 +16,9 @@ from clips import CAMERA, EVENTS, assert_found, encode, frames_of, read_csv, sav
 import adsme_tf
 from adsme_tf.anatomy import Action
 from adsme_tf.errors import FootageError
+from adsme_tf.footage import detection
 from adsme_tf.footage import frames as footage
+from adsme_tf.footage.tracking import FaceTracker
 
 
 def frame_numbers(result):
@@ -183,6 +185,24 @@ def test_a_larger_face_for_one_frame_is_not_followed(tmp_path, frames, when):
     assert_found(adsme_tf.spot(encode(tmp_path / "a.mp4", wide)))
 
 
+def test_a_pattern_like_a_face_gives_way_to_a_real_one(tmp_path, frames, monkeypatch):
+    """A portrait on the wall stands for the pattern, and is made doubtful by taking votes from that side."""
+    votes, pattern = detection._votes, frames_of(script([], 0.1), person=1)[0]
+    monkeypatch.setattr(detection, "_votes", lambda grey, pose: 10 if pose.origin.real > 240 else votes(grey, pose))
+    room = [np.hstack([image if n >= 45 else np.full_like(image, 80), pattern]) for n, image in enumerate(frames)]
+    found = adsme_tf.spot(encode(tmp_path / "a.mp4", room))
+    assert_found(found, EVENTS[1:])
+    assert found.pose[0, 1].real > 240 > found.pose[-1, 1].real and "another person" in " ".join(found.notes)
+
+
+def test_a_dim_face_before_a_bright_window(tmp_path, frames):
+    window = np.full((360, 640, 3), 250, np.uint8)
+    scenes = [window.copy() for _ in frames]
+    for scene, image in zip(scenes, frames):
+        scene[:272, 200:440] = 20 + 0.13 * image
+    assert_found(adsme_tf.spot(encode(tmp_path / "a.mkv", scenes, codec="ffv1")))
+
+
 def test_duplicated_and_frozen_frames(tmp_path):
     calm = frames_of(script([], 5))
     stutter = [calm[60 if 60 <= n < 66 else n - n % 2] for n in range(150)] + [calm[-1]] * 60
@@ -258,6 +278,13 @@ def test_no_network_and_another_directory(tmp_path, video, result, monkeypatch):
     monkeypatch.setattr(socket, "socket", lambda *_, **__: pytest.fail("a socket was opened"))
     monkeypatch.chdir(video.parent)
     assert adsme_tf.spot_all(video.name, tmp_path)[0].events == result.events
+
+
+def test_a_small_turned_face_with_glasses_is_found_from_any_start(shared):
+    screencast = list(footage.Footage(shared / "footage/awkward/debian_hello.mp4"))
+    for start in (5, 30, 60, 90):
+        followed = next(step.pose for step in FaceTracker().follow(screencast[start:]) if step.pose)
+        assert abs(followed.origin - (225 + 165j)) < 25
 
 
 def test_real_awkward_files(shared):

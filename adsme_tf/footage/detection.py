@@ -28,6 +28,8 @@ def find_faces(grey: np.ndarray, thorough: bool = True) -> list[Pose]:
         scale = min(1.0, side / min(grey.shape))
         small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         small = cv2.normalize(small, None, 0, 255, cv2.NORM_MINMAX)  # the cascade skips dim windows
+        if side == _SEARCH_SIDES[-1]:
+            small = cv2.createCLAHE(3, (8, 8)).apply(small)  # a face before a window is dim in a bright picture
         rim = round(_RIM * min(small.shape)) if grey.shape[1] <= grey.shape[0] <= _CROPPED else 0
         small = cv2.copyMakeBorder(small, rim, rim, rim, rim, cv2.BORDER_REPLICATE)
         for tilt in (0, 20, -20):
@@ -42,6 +44,11 @@ def find_faces(grey: np.ndarray, thorough: bool = True) -> list[Pose]:
             if faces:
                 return sorted(faces, key=lambda face: -face.eye_span)
     return weak[:1] if thorough else []
+
+
+def is_sure(grey: np.ndarray, pose: Pose) -> bool:
+    """Whether this is a face beyond doubt. A turned or half-hidden one is not, and nor is a pattern like one."""
+    return _votes(grey, pose) >= _SURE_VOTES
 
 
 def refine(grey: np.ndarray, pose: Pose) -> tuple[Pose, float]:

@@ -33,6 +33,12 @@ class People:
         self._others: list[_Face] = []
         self._unsure: tuple[float, list[np.ndarray]] | None = None  # since when, and the looks since then
 
+    def anew(self, change: float | None = None) -> "People":
+        """With nobody known, since what was followed was no sure face. `change` is when, if any of it was scored."""
+        people = People(self.face)
+        people.changes = self.changes if change is None else [*self.changes, change]
+        return people
+
     @property
     def wants_a_look(self) -> bool:
         return self._unsure is not None or len(self._looks) < _FIRST_LOOKS

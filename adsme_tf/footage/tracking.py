@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adsme_tf.footage import flow
-from adsme_tf.footage.detection import MIN_LIKENESS, find_faces, refine
+from adsme_tf.footage.detection import MIN_LIKENESS, find_faces, is_sure, refine
 from adsme_tf.footage.frames import Frame
 from adsme_tf.footage.people import People
 from adsme_tf.geometry import Pose, crop_face
@@ -17,7 +17,10 @@ _CHECK_EVERY_S = 1.0  # how often the track is compared with the mean face
 _MAX_DRIFT = 0.08  # eye spans that the track may stray before it is put back
 _KNOWN_AFTER_S = 0.15  # a first face that goes sooner was only something like one
 _SEARCH_EVERY_S = 0.2  # while there is no face; the wait grows to a second
+_EAGER_SEARCHES = 16  # of which every second is thorough; after them, every fourth
 _SCAN_EVERY_S = 20.0  # how often the rest of the frame is searched for other people
+_ALIVE = 0.3  # eye spans that no pattern on a wall moves
+_ELSEWHERE = 1.5  # eye spans from the followed face at which another begins
 _SLACK = 0.04  # eye spans that the face may move within its crop; until then one crop serves two steps
 _SETTLED = 0.008  # head motion, in eye spans, that one Lucas-Kanade step measures well enough
 
@@ -42,6 +45,7 @@ class FaceTracker:
         self.people = People(face)
         self._pose: Pose | None = None  # kept while the face is lost, to know it again
         self._before: tuple[list[Frame], Pose, np.ndarray] | None = None  # the last step, its crop's pose and texture
+        self._doubtful: Pose | None = None  # where the face was first seen, while it may be only a pattern
         self._velocity = 0j
         self._mend = 0j, 0j  # the stretch and shift to make up before the next check
         self._searches = self._doubts = 0
@@ -65,7 +69,7 @@ class FaceTracker:
             return step
         if self._before is not None:
             if self._before[0][-1].time - self._first_seen < _KNOWN_AFTER_S:
-                self._pose, self.people = None, People(self.people.face)
+                self._pose, self.people = None, self.people.anew()
             self._before, self._searches, self._next_search = None, 0, 0.0
         found = frames[0].time >= self._next_search and self._search(frames)
         return Step(frames, self._pose if found else None, None)
@@ -115,24 +119,37 @@ class FaceTracker:
         self._doubts = 0 if likeness >= MIN_LIKENESS else self._doubts + 1
         if self._doubts >= 2:
             self._before = None
+        if self._doubtful and (self._doubtful.distance(self._pose) > _ALIVE or is_sure(frame.grey, pose)):
+            self._doubtful = None
+        if self._doubtful and self._outdone(frame, pose):
+            self.people = self.people.anew(frame.time)
+            self._pose = self._before = None
+            self._searches, self._next_search = 0, 0.0
+            return
         if not self._doubts and frame.time >= self._next_scan:
             self._next_scan = frame.time + _SCAN_EVERY_S
             faces = find_faces(frame.grey, thorough=False)
-            self.people.see(frame.grey, pose, [face for face in faces if pose.distance(face) > 1.5])
+            self.people.see(frame.grey, pose, [face for face in faces if pose.distance(face) > _ELSEWHERE])
         elif not self._doubts and self.people.wants_a_look:
             self.people.see(frame.grey, pose, [])
         astray = not self._doubts and pose.distance(self._pose) > _MAX_DRIFT
         self._mend = self._pose.change_to(pose) if astray else (0j, 0j)
 
+    def _outdone(self, frame: Frame, pose: Pose) -> bool:
+        """A doubtful face gives way to a sure one, or a pattern in an empty room would be followed for good."""
+        faces = [] if self.people.face else find_faces(frame.grey, thorough=False)
+        return bool(faces) and all(pose.distance(face) > _ELSEWHERE for face in faces)
+
     def _search(self, frames: list[Frame]) -> bool:
         frame = frames[0]
         self._searches += 1
         self._next_search = frame.time + min(1.0, _SEARCH_EVERY_S * (1 + self._searches // 5))
-        faces = find_faces(frame.grey, thorough=self._searches % 5 == 1)
+        faces = find_faces(frame.grey, thorough=self._searches % (2 if self._searches < _EAGER_SEARCHES else 4) == 1)
         pose = self.people.choose(frame.grey, frame.time, faces, self._pose)
         if pose is None:
             return False
-        self._first_seen = frame.time if self._pose is None else self._first_seen
+        if self._pose is None:
+            self._first_seen, self._doubtful = frame.time, None if is_sure(frame.grey, pose) else pose
         self._anchor(frames, pose)
         self._velocity, self._mend, self._doubts = 0j, (0j, 0j), 0
         self._next_check, self._next_scan = frame.time + _CHECK_EVERY_S, frame.time + _SCAN_EVERY_S

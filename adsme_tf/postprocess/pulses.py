@@ -3,7 +3,7 @@
 Nothing here is learned. Alone it is the `flow` baseline; the default model weighs it by the latents' likelihood.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -20,6 +20,8 @@ HALF_WIDTHS = (2, 3, 4, 6, 8, 10, 13)  # steps from the apex to each end
 MARGIN = 80  # steps on each side that a step's score depends on
 _MIN_FRAMES = 3.5  # a movement must span this many frame intervals to be told from a glitch
 _FLANK = 20  # steps before and after a pulse that should be calm
+_LEVEL, _LEVEL_STEPS = 1.1, 100  # the median score of ordinary footage, and how much footage that knowledge is worth
+_LEVEL_LIMITS = 0.85, 2.0  # a frozen picture must not raise what follows it into events
 _LOWER_FACE = np.array([action.muscle.region in ("mouth", "chin") for action in ACTIONS])
 
 
@@ -29,6 +31,7 @@ class Weighing:
 
     floor: float = 0.0004
     usual: float = 0.8  # the muscle's own spread in this stretch of video
+    level: float = 0.5  # the power of the stretch's median score, by which all its scores are divided
     flanks: float = 1.0  # its motion just before and after
     speech: float = 1.5  # for the lower face: the motion of all of it, a little further out
     eyes: float = 0.07  # of a blink, for the upper face
@@ -70,7 +73,14 @@ def find_pulses(signals: Signals, frame_interval: float, surprise: np.ndarray | 
         better = top > best.score
         best.score[better], best.half_width[better] = top[better], half
         best.by_action[better], best.size[better] = scores[better], size[better]
-    return best
+    level = _level(best.score) ** weighing.level
+    return replace(best, score=best.score / level, by_action=best.by_action / level)
+
+
+def _level(scores: np.ndarray) -> float:
+    """Footage whose ordinary moments score high has high false peaks too, whatever the cause."""
+    own = np.average([np.median(scores) / _LEVEL, 1], weights=[len(scores), _LEVEL_STEPS])
+    return float(np.clip(own, *_LEVEL_LIMITS))
 
 
 def _lone(surprise: np.ndarray) -> np.ndarray:
