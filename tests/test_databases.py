@@ -73,6 +73,26 @@ def test_casme2_s_other_trees(tmp_path, video, refused):
     refused(["prepare", root, "--out", tmp_path / "cache"], "CASME2_RAW")
 
 
+@pytest.mark.parametrize("layout", ["samm-long", "casme-squared"])
+def test_a_sheet_without_a_header_may_be_moved_aside_but_needs_its_types(tmp_path, layout):
+    clean = read_source(adsme_tf.synthesize(tmp_path, layout, subjects=1, clips=1))
+    [file] = tmp_path.glob("[!~]*.xlsx")
+    book = openpyxl.load_workbook(file)
+    for sheet in book:
+        sheet.insert_cols(1, 2)
+    book.save(file)
+    assert read_source(tmp_path) == clean
+    next(cell for cell in book.worksheets[0]["J"][::-1] if cell.value).value = None
+    book.save(file)
+    source = read_source(tmp_path)
+    assert len(source.doubtful) == 1 and "neither micro nor macro" in source.problems[0]
+
+
+@given(st.integers(10**6, 10**10), st.sampled_from(",. "))
+def test_frames_with_several_groups_of_thousands(frame, sign):
+    assert sheets.Row("a.csv", 2, {"onset": f"{frame:,}".replace(",", sign)}).whole("onset") == frame
+
+
 def test_synthesize_leaves_a_user_s_folder_alone(tmp_path, refused):
     (tmp_path / "mine.txt").write_text("x")
     refused(["synthesize", "--out", tmp_path], "not empty")

@@ -1,5 +1,7 @@
 """CAS(ME)²: long videos, and a workbook without headers whose other sheets translate its names."""
 
+import re
+from itertools import dropwhile
 from pathlib import Path
 
 from adsme_tf.databases.sheets import Row, read_workbook, rows_of
@@ -8,9 +10,10 @@ from adsme_tf.errors import SheetError
 from adsme_tf.events import Clip
 
 _FPS = 30
+_FOLDER = re.compile(r"s\d+", re.IGNORECASE)
 _SHEETS = {
     "CASFEcode_final": ("subject", "name", "onset", "apex", "offset", "", "emotion", "type"),
-    "naming rule1": ("", "folder", "subject"),
+    "naming rule1": ("folder", "subject"),
     "naming rule2": ("code", "name"),
 }
 
@@ -19,6 +22,10 @@ def read_casme_squared(root: Path, sheet: Path) -> Source:
     book = read_workbook(sheet)
     if missing := [name for name in _SHEETS if name not in book]:
         raise SheetError(f"{sheet}: the sheet {missing[0]!r} is missing")
+    # What stands before a person's folder, such as s15, differs between copies.
+    book["naming rule1"] = [
+        list(dropwhile(lambda cell: not _FOLDER.fullmatch(cell), row)) for row in book["naming rule1"]
+    ]
     events, people, stimuli = (list(rows_of(sheet, book[name], header)) for name, header in _SHEETS.items())
     subjects = {subject_number(row.text("folder")): subject_number(row.subject) for row in people}
     codes = {row.text("name"): row.text("code").zfill(4) for row in stimuli}
@@ -38,5 +45,5 @@ def read_casme_squared(root: Path, sheet: Path) -> Source:
         return videos[key]
 
     source = Source("casme-squared", root, list(videos.values()))
-    source.add_rows(events, clip_of, lambda row: [row.label(micro=row.text("type").lower().startswith("micro"))])
+    source.add_rows(events, clip_of, lambda row: [row.label(micro=row.is_micro())])
     return source

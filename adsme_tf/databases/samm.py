@@ -6,6 +6,7 @@ from pathlib import Path
 
 from adsme_tf.databases.sheets import Row, read_rows, read_workbook, rows_of
 from adsme_tf.databases.source import Source, clips_by_subject, subject_of, walk
+from adsme_tf.errors import SheetError
 from adsme_tf.events import Clip, Label
 
 _FPS = 200
@@ -22,6 +23,8 @@ def read_samm_long(root: Path, sheet: Path) -> Source:
     table = book.get("FACS_Movement_Only") or next(iter(book.values()))
     # The header's wording differs between releases, so the data is known by its names, such as 006_1_2.
     rows = [row for row in rows_of(sheet, table, _LONG_HEADER) if re.fullmatch(r"\d{3}_\d+_\d+", row.text("name"))]
+    if not rows:
+        raise SheetError(f"{sheet}: no row has a name such as 006_1_2 in its second column")
 
     def clip_of(row: Row) -> Clip:
         name = row.text("name").rpartition("_")[0]
@@ -30,7 +33,7 @@ def read_samm_long(root: Path, sheet: Path) -> Source:
         return videos[name]
 
     def labels_of(row: Row) -> list[Label]:
-        label = row.label(micro=row.text("type").lower().startswith("micro"))
+        label = row.label(micro=row.is_micro())
         return [replace(label, onset=max(label.onset, 1))]  # 0 is a movement under way at the first frame
 
     source = Source("samm-long", root, list(videos.values()))

@@ -17,8 +17,8 @@ WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
 SHEET_SUFFIXES = WORKBOOK_SUFFIXES | {".csv", ".tsv", ".txt"}
 MAX_SHEET_BYTES, MAX_CELLS = 100_000_000, 20_000_000
 _BLANKS = frozenset({"", "/", "\\", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "missing"})
-# Thousands that cannot be decimals: parted by spaces, or followed by the other sign.
-_GROUPED = re.compile(r"\d{1,3}(?:( )\d{3})+(?:[.,]\d+)?|\d{1,3}(?:([.,])\d{3})+(?!\2)[.,]\d+")
+# Thousands that cannot be decimals: parted by spaces, followed by the other sign, or more than one group.
+_GROUPED = re.compile(r"\d{1,3}(?:( )\d{3})+(?:[.,]\d+)?|\d{1,3}([.,])\d{3}(?:(?:\2\d{3})*(?!\2)[.,]\d+|(?:\2\d{3})+)")
 _NOT_DATA = re.compile(r"(grand )?total:?|sum:?|mean:?|average:?|`{3}\w*", re.IGNORECASE)  # as a row's first cell
 _TITLE_ROWS = 50  # how far down a header is looked for
 
@@ -72,6 +72,13 @@ class Row:
         if value is not None and not value.is_integer():
             raise self.error(f"{column} is {text!r}, not a whole number")
         return None if value is None else int(value)
+
+    def is_micro(self) -> bool:
+        """For a database that labels both kinds of expression."""
+        kind = self.text("type").lower()
+        if not kind.startswith(("micro", "macro")):
+            raise self.error(f"the type is {kind!r}, neither micro nor macro")
+        return kind.startswith("micro")
 
     def label(self, onset: str = "onset", offset: str = "offset", micro: bool = True) -> Label:
         """The row's interval. An offset of 0 means unknown, and the apex stands in; a stray apex is dropped."""
@@ -127,7 +134,9 @@ def _table(path: Path, sheet: CalamineSheet) -> Table:
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in table[top + 1 : bottom + 1]:
             row[left : left + 1] = table[top][left : left + 1]
-    return table
+    # Some sheets have no header, and their columns are counted from the first that is used.
+    margin = next((left for left, column in enumerate(zip(*table)) if any(column)), 0)
+    return [row[margin:] for row in table]
 
 
 def _tables(path: Path) -> Iterator[Table]:

@@ -40,7 +40,8 @@ def read_smic_e(root: Path, sheet: Path) -> Source:
         return labels
 
     rows = read_rows(sheet, _COLUMNS, ("subject", "name", "onset", "offset"))
-    source.add_rows((row for row in rows if row.text("name")), clip_of, labels_of)  # notes may follow the data
+    data = (row for row in rows if row.text("name") or row.text("onset").isdigit())  # notes may follow it
+    source.add_rows(data, clip_of, labels_of)
     return source
 
 
