@@ -16,7 +16,9 @@ from adsme_tf.anatomy import ACTIONS, Action
 from adsme_tf.files import write_table
 from adsme_tf.footage.detection import find_faces
 from adsme_tf.footage.frames import Footage
+from adsme_tf.footage.tracking import FaceTracker
 from adsme_tf.footage.writing import write_video
+from adsme_tf.geometry import Pose
 from adsme_tf.synthesis.animator import Camera, animate
 from adsme_tf.synthesis.planting import plant
 from adsme_tf.synthesis.portraits import Portrait
@@ -121,33 +123,47 @@ def own_events(given: Track, folder: Path) -> Track:
     return made_once(folder, make)
 
 
-def _tilted(image: np.ndarray) -> np.ndarray:
+def _tilted(image: np.ndarray, _: Pose) -> np.ndarray:
     height, width = image.shape[:2]
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), 15, 1)
     return cv2.warpAffine(image, turn, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
-CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "saved again": lambda image: image,
-    "half brightness": lambda image: cv2.convertScaleAbs(image, alpha=0.5),
-    "tilted 15 degrees": _tilted,
-    "half resolution": lambda image: cv2.resize(
-        image, (image.shape[1] // 4 * 2, image.shape[0] // 4 * 2), interpolation=cv2.INTER_AREA
-    ),
+def _halved(image: np.ndarray, _: Pose) -> np.ndarray:
+    return cv2.resize(image, (image.shape[1] // 4 * 2, image.shape[0] // 4 * 2), interpolation=cv2.INTER_AREA)
+
+
+def _with_glasses(image: np.ndarray, pose: Pose) -> np.ndarray:
+    """Thick dark rims that go with the head and not with the skin."""
+    points = (np.arange(image.shape[1]) + 1j * np.arange(image.shape[0])[:, None] - pose.origin) / pose.axis
+    radius = np.hypot(((np.abs(points.real) - 0.5) / 0.44) ** 2, ((points.imag - 0.04) / 0.27) ** 2) ** 0.5
+    rim = np.clip((0.13 - np.abs(radius - 1)) / 0.05, 0, 1)[..., None]
+    return (image * (1 - rim) + 15 * rim).astype(np.uint8)
+
+
+# Each change of a frame, and the CRF at which the video is then saved
+CHANGES: dict[str, tuple[Callable[[np.ndarray, Pose], np.ndarray], int]] = {
+    "saved again": (lambda image, _: image, 14),
+    "half brightness": (lambda image, _: cv2.convertScaleAbs(image, alpha=0.5), 14),
+    "tilted 15 degrees": (_tilted, 14),
+    "half resolution": (_halved, 14),
+    "drawn glasses": (_with_glasses, 14),
+    "compressed to CRF 28": (lambda image, _: image, 28),
 }
 
 
 def changed(given: Track, change: str, folder: Path) -> Track:
     """The videos of a track that have a large face and an ordinary rate, altered in one way."""
+    alter, quality = CHANGES[change]
 
     def frames(video: dict[str, Any]) -> Iterator[np.ndarray]:
-        return (CHANGES[change](frame.colour()) for frame in Footage(given.path(video)))
+        return (alter(step.frames[0].colour(), step.pose) for step in FaceTracker().follow(Footage(given.path(video))))
 
     def make(out: Path) -> tuple[Rows, Rows]:
         large = {label["video"] for label in given.labels if float(label["eye_span"]) > 90}
         videos = [video for video in given.videos if video["video"] in large and float(video["fps"]) <= 30]
         for video in videos:
-            write_video(out / video["video"], frames(video), float(video["fps"]), quality=14)
+            write_video(out / video["video"], frames(video), float(video["fps"]), quality)
         return videos, [label for video in videos for label in given.labels_of(video)]
 
     return made_once(folder, make)
