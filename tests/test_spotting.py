@@ -107,7 +107,7 @@ def test_the_events_rest_on_the_likelihood_of_the_latents(video, result):
 
 
 def test_more_false_alarms_lower_the_threshold(result):
-    thresholds = [result.with_false_alarms(rate).threshold for rate in (0.01, 0.2, 1, 30)]
+    thresholds = [result.with_false_alarms(rate).threshold for rate in (0.01, 0.2, 2, 30)]
     assert thresholds == sorted(set(thresholds), reverse=True) and thresholds[2] == result.threshold
 
 

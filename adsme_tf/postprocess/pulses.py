@@ -34,8 +34,8 @@ class Weighing:
     level: float = 0.5  # the power of the stretch's median score, by which all its scores are divided
     flanks: float = 1.0  # its motion just before and after
     speech: float = 1.5  # for the lower face: the motion of all of it, a little further out
-    eyes: float = 0.07  # of a blink, for the upper face
-    spare: float = 0.3  # the share of that which the lower face gets
+    eyes: float = 0.11  # of a blink, for the upper face
+    spare: float = 0.2  # the share of that which the lower face gets
     head: float = 0.04
     rise: float = 1.2  # a pulse is as high as the mean of its rise and its fall, but at most this times the rise
     fall: float = 1.5  # and this times the fall, so that a step is none
