@@ -145,6 +145,7 @@ def length(given: Path, work: Path) -> Rows:
 if __name__ == "__main__":
     benchmark, scratch = map(Path, sys.argv[1:3])
     scratch.mkdir(parents=True, exist_ok=True)
-    parts = {part.__name__: part for part in (rates, startup, report, length)}
-    found = [row for name in sys.argv[3:] or parts for row in parts[name](benchmark, scratch)]
+    # Length goes first: a child's peak memory is never below its parent's, which the rates raise.
+    parts = [part for part in (length, rates, startup, report) if part.__name__ in sys.argv[3:] or not sys.argv[3:]]
+    found = [row for part in parts for row in part(benchmark, scratch)]
     print(Table("", "Speed of spot", ["what", "figure", "from"], found).markdown())

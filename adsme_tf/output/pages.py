@@ -20,7 +20,7 @@ from adsme_tf.output.review import Decision
 from adsme_tf.result import Result
 
 PAGE_FILE, PICTURES = "report.html", "report"
-_MORE_ALARMS = 15  # the slider goes down to the score that normal footage reaches this many times as often
+_MORE_ALARMS = 8  # the slider goes down to the score that normal footage reaches this many times as often
 _CURVE_RATE, _CURVE_POINTS = 25, 36_000  # a second, and at most
 
 
