@@ -157,7 +157,9 @@ def changed(given: Track, change: str, folder: Path) -> Track:
     alter, quality = CHANGES[change]
 
     def frames(video: dict[str, Any]) -> Iterator[np.ndarray]:
-        return (alter(step.frames[0].colour(), step.pose) for step in FaceTracker().follow(Footage(given.path(video))))
+        for step in FaceTracker().follow(Footage(given.path(video))):
+            assert step.pose, f"{video['video']} lost its face"
+            yield alter(step.frames[0].colour(), step.pose)
 
     def make(out: Path) -> tuple[Rows, Rows]:
         large = {label["video"] for label in given.labels if float(label["eye_span"]) > 90}
