@@ -165,6 +165,21 @@ def test_a_video_that_loads_slowly_shows_nothing_of_another(page, batch):
     assert not page.is_visible("#video") and page.evaluate("localStorage.length") == 0
 
 
+@pytest.mark.parametrize("answer", ["resolve", "reject"])
+def test_the_store_is_not_touched_until_the_browser_has_answered(page, run, answer):
+    """Touched sooner, it is now and then one that keeps nothing."""
+    page.add_init_script(
+        """indexedDB.databases = () => new Promise((resolve, reject) => (window.answers = {resolve, reject}));
+        const store = Object.getOwnPropertyDescriptor(window, "localStorage").get;
+        Object.defineProperty(window, "localStorage", {get: () => ((window.touched = true), store.call(window))});"""
+    )
+    page.goto((run.folder / "report.html").as_uri())
+    assert not page.evaluate("window.touched")
+    page.evaluate(f"answers.{answer}()")
+    expect(page.locator("#events li")).to_have_count(2)
+    assert page.evaluate("window.touched")
+
+
 def test_the_slider_shows_weaker_candidates(page, run):
     adsme_tf.report(run.folder, threshold=50)
     visit(page, run.folder)

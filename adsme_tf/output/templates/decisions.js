@@ -8,6 +8,15 @@ function sharedFrames(a, b) {
   return Math.max(0, Math.min(a.offset, b.offset) - Math.max(a.onset, b.onset) + 1);
 }
 
+// Chromium can give a page on disk an empty store that keeps nothing, if the page asks before the browser has taken
+// it on. Any answer from the browser, a refusal too, shows that it has.
+async function openDecisions(videos) {
+  try {
+    await indexedDB.databases();
+  } catch {}
+  return videos.map((video) => new Decisions(video));
+}
+
 class Decisions {
   constructor(video) {
     this.video = video;

@@ -2,11 +2,11 @@
 
 const $ = (id) => document.getElementById(id);
 const CLOSEUP_S = 20;
-const reviews = run.videos.map((video) => new Decisions(video));
 const player = new Player([$("plain"), $("magnified")], (index) => {
   $("frame").textContent = player.loop.frames[index];
   drawTrace($("trace"), player.loop, player.bounds, index);
 });
+let reviews; // one for each video
 let view = null; // the open video: {video, review, data, items, shown, chosen, least}
 
 function element(tag, text, properties = {}) {
@@ -251,14 +251,17 @@ for (const id of ["emotion", "note"]) $(id).oninput = () => decide({ [id]: $(id)
 $("subject").oninput = () => view.review.change(() => (view.review.kept.subject = $("subject").value.trim()));
 $("speed").onchange = () => (player.speed = Number($("speed").value));
 $("weaker").oninput = showList;
-$("save").onclick = save;
 $("overview").onclick = $("closeup").onclick = chooseNearest;
 const legend = { score: COLOURS.score, "threshold and events": COLOURS.event, ...REASONS, unscored: COLOURS.unscored };
 for (const [name, colour] of Object.entries(legend)) {
   $("legend").appendChild(element("span", name)).prepend(element("i", "", { style: `background: ${colour}` }));
 }
 $("legend").append(element("span", "bottom rows: the face's 16 blocks from brow to chin, darker where less likely", { className: "faint" }));
-addEventListener("keydown", onKey);
-addEventListener("resize", drawTimelines);
-addEventListener("hashchange", route);
-route();
+openDecisions(run.videos).then((opened) => {
+  reviews = opened;
+  $("save").onclick = save;
+  addEventListener("keydown", onKey);
+  addEventListener("resize", drawTimelines);
+  addEventListener("hashchange", route);
+  route();
+});
