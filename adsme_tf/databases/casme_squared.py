@@ -22,7 +22,7 @@ def read_casme_squared(root: Path, sheet: Path) -> Source:
     book = read_workbook(sheet)
     if missing := [name for name in _SHEETS if name not in book]:
         raise SheetError(f"{sheet}: the sheet {missing[0]!r} is missing")
-    # What stands before a person's folder, such as s15, differs between copies.
+    # This sheet's first column may be empty, so its columns are counted from a person's folder, such as s15.
     book["naming rule1"] = [
         list(dropwhile(lambda cell: not _FOLDER.fullmatch(cell), row)) for row in book["naming rule1"]
     ]
