@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint notebooks
+.PHONY: demo test lint notebooks constraints
 
 demo: .venv/.installed
 	$(BIN)/adsme demo --out out/demo
@@ -17,6 +17,10 @@ lint: .venv/.installed-dev
 # Run the notebooks and store their outputs.
 notebooks: .venv/.installed-dev
 	ADSME_REFRESH=1 $(BIN)/pytest tests/test_notebooks.py
+
+# Record the versions in .venv as those that CI installs.
+constraints: .venv/.installed-dev
+	$(BIN)/python -m pip freeze --exclude-editable --exclude setuptools --exclude wheel > .ci/constraints.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

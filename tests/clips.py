@@ -46,18 +46,19 @@ def encode(
     with av.open(path, "w", options=options or {}) as container:
         quality = {"crf": "16", "preset": "ultrafast", "bf": "2"} if codec == "libx264" else {}
         stream = container.add_stream(codec, fps, quality | ({"deadline": "realtime"} if "vpx" in codec else {}))
-        stream.pix_fmt, stream.bit_rate = pixels, 0 if quality else 4_000_000
+        coder = stream.codec_context
+        coder.pix_fmt, coder.bit_rate = pixels, 0 if quality else 4_000_000
         if times is not None:
-            stream.codec_context.time_base = Fraction(1, 90_000)
+            coder.time_base = Fraction(1, 90_000)
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         for name, value in coding.items():
-            setattr(stream.codec_context, name, value)
+            setattr(coder, name, value)
         for number, image in enumerate(frames):
             stored = np.rot90(image[:, ::-1] if mirror else image, -rotation // 90)
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(stored), format="bgr24")
             if number == 0:
-                stream.width, stream.height = picture.width, picture.height
+                coder.width, coder.height = picture.width, picture.height
             if times is not None:
                 picture.pts, picture.time_base = round(times[number] * 90_000), Fraction(1, 90_000)
             container.mux(stream.encode(picture))

@@ -70,6 +70,14 @@ def test_containers_and_pixel_formats(tmp_path, frames, name, codec, pixels):
     assert len(result.timeline.numbers) == len(frames) and result.notes == []
 
 
+def test_tags_that_are_not_utf_8(tmp_path, frames):
+    path = encode(tmp_path / "a.avi", frames, codec="mpeg4")
+    data = path.read_bytes()
+    assert b"Lavf" in data  # the tag that names the writing program
+    path.write_bytes(data.replace(b"Lavf", "Café".encode("latin-1")))
+    assert_found(adsme_tf.spot(path))
+
+
 def test_odd_sizes(tmp_path, frames):
     assert_found(adsme_tf.spot(encode(tmp_path / "a.mkv", [image[:-1, :-3] for image in frames], pixels="yuv444p")))
 

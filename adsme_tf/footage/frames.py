@@ -87,17 +87,18 @@ class Footage:
             self.seekable = self.fps is None and any(name in container.format.name for name in ("mp4", "matroska"))
             try:
                 for number, picture in enumerate(self._decode(container)):
-                    if picture.pts is None and self.fps is None and number == 0:
+                    stamp = picture.time
+                    if stamp is None and self.fps is None and number == 0:
                         raise FootageError(f"{self.path}: the stream has no timestamps; put it in an MP4 or MKV file")
                     if number == 0:
-                        origin, display = picture.time or 0.0, Display.of(container.streams.video[0], picture)
-                    elif picture.pts is None or picture.time - origin <= time:
+                        origin, display = stamp or 0.0, Display.of(container.streams.video[0], picture)
+                    elif stamp is None or stamp - origin <= time:
                         time += interval  # a lost or repeated stamp keeps the pace
                         self.seekable = False
-                        if picture.pts is not None and picture.time - origin < time - 1:
-                            origin = picture.time - time  # joined recordings restart their clock
+                        if stamp is not None and stamp - origin < time - 1:
+                            origin = stamp - time  # joined recordings restart their clock
                     else:
-                        interval, time = picture.time - origin - time, picture.time - origin
+                        interval, time = stamp - origin - time, stamp - origin
                     if self.only is None or number in self.only:
                         yield frame_of(picture, display, number, number / self.fps if self.fps else time)
             except av.FFmpegError as error:
@@ -122,7 +123,7 @@ class Footage:
             raise FootageError(f"{self.path}: a single picture has no movement; give a video or a folder of frames")
         try:
             # The whitelist keeps a playlist that poses as a video from reaching the network.
-            container = av.open(self.path.resolve(), options={"protocol_whitelist": "file"}, metadata_errors="ignore")
+            container = av.open(self.path.resolve(), options={"protocol_whitelist": "file"})
         except av.FFmpegError as error:
             raise FootageError(f"{self.path}: not a readable video ({error.strerror})") from None
         videos = container.streams.video
@@ -130,9 +131,10 @@ class Footage:
             on_failure.enter_context(container)
             if not videos or videos[0].codec_context is None:
                 raise FootageError(f"{self.path}: the file holds no video that can be decoded")
-            _check_size(self.path, round(videos[0].width * max(1, pixel_aspect(videos[0]))), videos[0].height)
+            decoder = videos[0].codec_context
+            _check_size(self.path, round(decoder.width * max(1, pixel_aspect(videos[0]))), decoder.height)
             on_failure.pop_all()
-        videos[0].thread_type = "AUTO"
+        decoder.thread_type = "AUTO"
         return container
 
 

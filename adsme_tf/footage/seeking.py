@@ -33,7 +33,7 @@ def _by_seeking(footage: Footage, numbers: list[int], timeline: Timeline) -> Ite
         stream = container.streams.video[0]
         pictures = container.decode(stream)
         picture = next(pictures, None)
-        if picture is None or picture.pts is None or stream.time_base is None:
+        if picture is None or picture.pts is None or not stream.time_base:
             return
         origin, display = picture.pts, Display.of(stream, picture)
         for number in numbers:

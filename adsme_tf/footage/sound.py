@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import av
+import av.filter
 
 RATE = 48_000
 

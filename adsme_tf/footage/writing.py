@@ -43,7 +43,7 @@ def write_video(
 def _pictures(stream: av.VideoStream, frames: Iterable[np.ndarray], times: Iterable[float]) -> Iterator[av.VideoFrame]:
     for number, (image, time) in enumerate(zip(frames, times)):
         if number == 0:  # the codec needs even sides
-            stream.height, stream.width = (side + side % 2 for side in image.shape[:2])
+            stream.codec_context.height, stream.codec_context.width = (side + side % 2 for side in image.shape[:2])
         picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="bgr24")
         picture.pts, picture.time_base = round(time / _TICK), _TICK
         yield picture
