@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from adsme_tf.errors import AdsmeError, FootageError, StorageError
 from adsme_tf.events import Clip
-from adsme_tf.files import clear_drafts, fingerprint, short_hash
+from adsme_tf.files import checksum, clear_drafts, fingerprint, short_hash
 from adsme_tf.footage.excerpts import Film
-from adsme_tf.footage.frames import Footage
+from adsme_tf.footage.frames import Footage, numbered_images
 from adsme_tf.footage.inputs import Paths, find_clips
 from adsme_tf.footage.tracking import Step
 from adsme_tf.output import exports, pages
@@ -152,9 +152,15 @@ def _store(clip: Clip, job: _Job, out: Path, progress: Progress) -> tuple[str, s
                 reached = step.time
 
         result = job.spot(clip, watch, film)
-        provenance = result.provenance | {"source": source, "recipe": recipe}
+        provenance = result.provenance | {"source": source, "recipe": recipe, "recording": _recording(clip)}
         result = replace(result, clip=replace(clip, path=path), provenance=provenance)
         save_result(file, result)
         if job.page:
             pages.add_pictures(job.gate.applied(result), out, [], film)
     return file.name, result.timeline.damage
+
+
+def _recording(clip: Clip) -> str:
+    """What a review's decisions belong to. The letter keeps a spreadsheet from taking it for a number."""
+    files = list(numbered_images(clip.path).values()) if clip.path.is_dir() else [clip.path]
+    return f"r{short_hash(checksum(files), clip.face)}"

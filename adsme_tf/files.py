@@ -107,6 +107,13 @@ def fingerprint(path: Path) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
+def checksum(files: Sequence[Path]) -> str:
+    """Tells recordings apart by their size and a sample of their bytes, wherever they are and whatever their names."""
+    with open(middle := files[len(files) // 2], "rb") as file:
+        file.seek(middle.stat().st_size // 2)
+        return short_hash(sum(path.stat().st_size for path in files), hashlib.sha256(file.read(2**20)).hexdigest())
+
+
 def short_hash(*facts: object) -> str:
     """A file name or key that stands for some plain values."""
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]

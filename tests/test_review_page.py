@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from clips import read_csv
+from clips import encode, read_csv
 from playwright.sync_api import expect, sync_playwright
 
 import adsme_tf
@@ -132,6 +132,16 @@ def test_review_by_keyboard_reload_save_and_score(page, run, tmp_path):
     press(page, "u")
     page.reload()
     expect(page.locator("#summary")).to_contain_text("0 accepted, 1 rejected")
+
+
+def test_a_new_recording_at_the_same_path_starts_afresh(page, run, frames):
+    visit(page, run.folder)
+    press(page, "a")
+    expect(page.locator("#summary")).to_contain_text("1 accepted")
+    shutil.copy(saved(page, run.folder.parent / "review.csv"), run.folder)
+    adsme_tf.spot_all(encode(run[0].clip.path, [image[:, ::-1] for image in frames]), run.folder)
+    page.reload()
+    expect(page.locator("#summary")).to_contain_text("0 accepted")
 
 
 def test_a_batch_has_an_index_and_its_review_trains_a_recogniser(page, batch, tmp_path):

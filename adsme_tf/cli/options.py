@@ -21,7 +21,9 @@ Face = Annotated[
 ]
 FalseAlarms = Annotated[
     float | None,
-    Option(help="The threshold, as events a minute of normal footage. Default: the model's, usually 2.", show_default=False),
+    Option(
+        help="The threshold, as events a minute of normal footage. Default: the model's, usually 2.", show_default=False
+    ),
 ]
 Formats = Annotated[
     list[str] | None,

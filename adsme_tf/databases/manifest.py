@@ -20,6 +20,7 @@ COLUMNS = {
     "decision": (),
     "note": (),
     "face": (),
+    "recording": (),
 }
 
 

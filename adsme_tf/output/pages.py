@@ -41,7 +41,8 @@ def add_video(result: Result, folder: Path, decisions: list[Decision]) -> dict[s
     write_text(home / "data.js", f"adsme.loaded({json.dumps(home.name)}, {json.dumps(data)});\n")
     return {
         # Decisions are kept under this, so it must outlast a change of model, threshold or output folder.
-        "id": short_hash(str(clip.path), clip.face, len(timeline.numbers)),
+        "id": short_hash(str(clip.path), result.provenance["recording"]),
+        "recording": result.provenance["recording"],
         "home": home.name,
         "name": clip.name,
         "path": clip.path.as_posix(),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from adsme_tf.errors import AdsmeError, FootageError
+from adsme_tf.errors import AdsmeError, FootageError, SheetError
 from adsme_tf.files import write_table
 from adsme_tf.output import exports, pages
 from adsme_tf.output.ledger import Ledger
@@ -35,7 +35,10 @@ def report(
     results = load_results(folder)
     if (gate := Gate(false_alarms, threshold)) != Gate():
         results = replace(results, gate=gate)
-    return publish(results, exports.parse_formats(formats), page, open_review(Path(folder), review), progress)
+    saved = open_review(Path(folder), review)
+    if review and not saved.share_out(results)[0]:
+        raise SheetError(f"{review}: holds no decision on a recording in {folder}")
+    return publish(results, exports.parse_formats(formats), page, saved, progress)
 
 
 def open_review(folder: Path, review: str | Path | None = None) -> Review:
@@ -47,15 +50,21 @@ def publish(results: Results, formats: list[str], page: bool, review: Review, pr
     """`events.csv` is always the model's own word. The exports follow the review, where there is one."""
     folder, failures = results.folder, list(results.failures)
     ledger = Ledger(folder, progress)
+    decisions, strays = review.share_out(results)
+    for message in strays:
+        progress.say(f"note: {message}")
     header, rows = results[0].columns, [row for result in results for row in result.rows]
     results.save()
     ledger.write(folder / EVENTS_FILE, lambda path: write_table(path, header, rows))
 
     def as_reviewed() -> Iterator[Result]:
-        return (reviewed(result, review.on(result.clip)) for result in results)
+        return (reviewed(result, decisions.get(result.clip.name, [])) for result in results)
 
     if page:
-        videos = [pages.add_video(r, folder, review.on(r.clip)) for r in progress.each("Writing the report", results)]
+        videos = [
+            pages.add_video(result, folder, decisions.get(result.clip.name, []))
+            for result in progress.each("Writing the report", results)
+        ]
         ledger.write(folder / pages.PAGE_FILE, lambda path: pages.write_page(path, videos, results.failures))
         pages.drop_other_pictures(folder, videos)
     else:

@@ -1,14 +1,16 @@
 """The decisions that the review page saves, and the events that they leave."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from os.path import commonprefix
 from pathlib import Path
 
 from adsme_tf.databases.manifest import COLUMNS, decision_of, has_frames
 from adsme_tf.databases.sheets import read_rows
 from adsme_tf.databases.video_names import VideoNames
 from adsme_tf.errors import SheetError
-from adsme_tf.events import Clip, Event, Label, shared_frames
+from adsme_tf.events import Event, Label, shared_frames
 from adsme_tf.result import Result
 from adsme_tf.series import nearest
 
@@ -27,20 +29,45 @@ class Review:
     """The decisions in a saved review, or none without a file."""
 
     def __init__(self, path: Path | None = None) -> None:
-        by_video: dict[str, list[Decision]] = defaultdict(list)
-        for row in read_rows(path, COLUMNS, ("video", "onset", "offset")) if path else []:
-            if has_frames(row):
-                decision = Decision(row.label(), decision_of(row), row.cells.get("note", ""), row.subject)
-                by_video[row.cells.get("video", "")].append(decision)
-        self._path, self._decisions = path, list(by_video.values())
-        self._names = VideoNames((video, "") for video in by_video)
+        self._path = path
+        # By recording, which may be unknown, and then by video.
+        self._decisions: dict[str, dict[str, list[Decision]]] = defaultdict(lambda: defaultdict(list))
+        rows = list(filter(has_frames, read_rows(path, COLUMNS, ("video", "onset", "offset")))) if path else []
+        known = {row.text("video"): row.text("recording") for row in rows if row.text("recording")}
+        for row in rows:
+            video = row.text("video")
+            recording = row.text("recording") or known.get(video, "")  # a row added by hand has none
+            decision = Decision(row.label(), decision_of(row), row.cells.get("note", ""), row.subject)
+            self._decisions[recording.lower()][video].append(decision)
 
-    def on(self, clip: Clip) -> list[Decision]:
-        try:
-            index = self._names.find(str(clip.path))
-        except LookupError as error:
-            raise SheetError(f"{self._path}: {error}") from None
-        return [] if index is None else self._decisions[index]
+    def share_out(self, results: Iterable[Result]) -> tuple[dict[str, list[Decision]], list[str]]:
+        """The decisions on each result by its clip's name, and a message for each video that fits no result.
+
+        A path is not enough, since it may now hold another recording. Nor is it needed, since studies are moved.
+        """
+        if not self._decisions:
+            return {}, []
+        names = {key: VideoNames((video, "") for video in videos) for key, videos in self._decisions.items()}
+        clips = [(result.clip, result.provenance["recording"]) for result in results]
+        owners: dict[str, tuple[str, str]] = {}
+        for clip, recording in clips:
+            for key in (key for key in ("", recording) if key in names):
+                try:
+                    if (index := names[key].find(str(clip.path))) is not None:
+                        owners[clip.name] = key, list(self._decisions[key])[index]
+                except LookupError as error:
+                    raise SheetError(f"{self._path}: {error}") from None
+        messages, taken = [], set(owners.values())
+        for key, video in (
+            (key, v) for key, videos in self._decisions.items() for v in videos if (key, v) not in taken
+        ):
+            moved = [clip for clip, recording in clips if recording == key and clip.name not in owners]
+            if moved:  # of identical copies, the one whose path ends most alike
+                closest = max(moved, key=lambda clip: len(commonprefix([clip.path.as_posix()[::-1], video[::-1]])))
+                owners[closest.name] = key, video
+            else:
+                messages.append(f"{self._path}: left out {video}, since no video here is that recording and face")
+        return {name: self._decisions[key][video] for name, (key, video) in owners.items()}, messages
 
 
 def reviewed(result: Result, decisions: list[Decision]) -> Result:

@@ -39,12 +39,14 @@ def make(work):
         answers[name] = recognizer.probabilities(maps)
     np.savez(kept / "answers.npz", **answers)
 
-    adsme_tf.spot_all([work / "0.mp4", work / "1.mp4"], kept / "out")
+    first, second = (
+        r.provenance["recording"] for r in adsme_tf.spot_all([work / "0.mp4", work / "1.mp4"], kept / "out")
+    )
     shutil.rmtree(kept / "out/report")
     (kept / "out/review.csv").write_text(
-        "\ufeffvideo,subject,onset,apex,offset,emotion,decision,note,fps,face\n"
-        f'"{work / "0.mp4"}","p0",17,22,31,"surprise","accepted","\'=é",,\n'
-        f'"{work / "1.mp4"}","p1",18,22,30,"","rejected","",,\n',
+        "\ufeffvideo,subject,onset,apex,offset,emotion,decision,note,fps,face,recording\n"
+        f'"{work / "0.mp4"}","p0",17,22,31,"surprise","accepted","\'=é",,,"{first}"\n'
+        f'"{work / "1.mp4"}","p1",18,22,30,"","rejected","",,,"{second}"\n',
         encoding="utf-8",
     )
     shutil.make_archive(Path(__file__).with_name(adsme_tf.__version__), "zip", kept)

@@ -77,9 +77,9 @@ class Decisions {
 }
 
 function manifestOf(reviews) {
-  const header = ["video", "subject", "onset", "apex", "offset", "emotion", "decision", "note", "fps", "face"];
-  const rows = reviews.flatMap(({ video, subject, all }) =>
-    all.map((d) => [video.path, subject, d.onset, d.apex, d.offset, d.emotion, d.verdict, d.note, video.fps, video.face]),
+  const header = ["video", "subject", "onset", "apex", "offset", "emotion", "decision", "note", "fps", "face", "recording"];
+  const rows = reviews.flatMap(({ video: { path, fps, face, recording }, subject, all }) =>
+    all.map((d) => [path, subject, d.onset, d.apex, d.offset, d.emotion, d.verdict, d.note, fps, face, recording]),
   );
   // Text that a spreadsheet would run as a formula gets a leading quote, which our readers take off again.
   const text = (value) => `"${(/^\s*[=+\-@]/.test(value) ? "'" + value : value).replaceAll('"', '""')}"`;
