@@ -193,10 +193,22 @@ def test_a_larger_face_for_one_frame_is_not_followed(tmp_path, frames, when):
     assert_found(adsme_tf.spot(encode(tmp_path / "a.mp4", wide)))
 
 
-def test_a_pattern_like_a_face_gives_way_to_a_real_one(tmp_path, frames, monkeypatch):
-    """A portrait on the wall stands for the pattern, and is made doubtful by taking votes from that side."""
-    votes, pattern = detection._votes, frames_of(script([], 0.1), person=1)[0]
-    monkeypatch.setattr(detection, "_votes", lambda grey, pose: 10 if pose.origin.real > 240 else votes(grey, pose))
+@pytest.fixture
+def pattern(monkeypatch):
+    """A portrait on the wall stands for a pattern like a face, and is made doubtful by taking votes from that side."""
+    votes = detection._votes
+    monkeypatch.setattr(detection, "_votes", lambda grey, pose: 19 if pose.origin.real > 240 else votes(grey, pose))
+    return frames_of(script([], 0.1), person=1)[0]
+
+
+def test_a_pattern_does_not_take_the_place_of_a_person_who_steps_out(tmp_path, frames, pattern):
+    room = [np.hstack([np.full_like(image, 80) if 60 <= n < 78 else image, pattern]) for n, image in enumerate(frames)]
+    found = adsme_tf.spot(encode(tmp_path / "a.mp4", room))
+    assert_found(found)
+    assert found.pose[:, 1].real.max() < 240
+
+
+def test_a_pattern_like_a_face_gives_way_to_a_real_one(tmp_path, frames, pattern):
     room = [np.hstack([image if n >= 45 else np.full_like(image, 80), pattern]) for n, image in enumerate(frames)]
     found = adsme_tf.spot(encode(tmp_path / "a.mp4", room))
     assert_found(found, EVENTS[1:])
@@ -297,9 +309,14 @@ def test_a_small_turned_face_with_glasses_is_found_from_any_start(shared):
 
 def test_real_awkward_files(shared):
     results = {path.stem: adsme_tf.spot(path) for path in (shared / "footage/awkward").iterdir()}
-    assert all(result.scored_seconds > 0.5 * result.timeline.seconds for result in results.values())
+    covered = {"intel_asl_bird": 1.0}  # seconds with a hand before the mouth
+    assert all(
+        one.scored_seconds > 0.5 * (one.timeline.seconds - covered.get(name, 0)) for name, one in results.items()
+    )
     assert all("too small" in " ".join(results[name].notes) for name in ("debian_hello", "intel_asl_bird"))
     assert "another person" not in " ".join(note for result in results.values() for note in result.notes)
+    bowing = np.abs(results["debian_hello"].pose[:, 0])  # he stays as far from the camera throughout
+    assert np.nanmax(bowing) < 1.25 * np.nanmedian(bowing)
     phone = results["proctor_right"]
     assert len(phone.timeline.times) / phone.timeline.seconds == pytest.approx(24.6, abs=0.2)
     assert np.abs(np.angle(phone.pose[:, 0], deg=True)).max() < 25

@@ -13,7 +13,8 @@ from adsme_tf.geometry import CROP_SPAN, Pose, crop_face, crop_points
 MEAN_FACE_FILE = Path(__file__).parent.parent / "bundled" / "mean_face.png"
 MEAN_FACE_SIZE = 48
 MIN_LIKENESS = 0.2  # correlation with the mean face below which a box is taken for something else
-_MIN_VOTES, _SURE_VOTES = 8, 25  # a doubtful face is taken only where there is no sure one
+# Of some 470 patterns in faceless pictures, two got 15 votes and none 30. A doubtful face counts where no sure one is.
+_MIN_VOTES, _SURE_VOTES = 15, 30
 _BOX_SPAN = 0.38  # eye span, as a share of a Viola-Jones box
 _BOX_EYES = complex(0.5, 0.395)  # the point between the eyes, likewise
 _SEARCH_SIDES = (240, 720)  # a quick search for large faces, then a thorough one
@@ -44,6 +45,11 @@ def find_faces(grey: np.ndarray, thorough: bool = True) -> list[Pose]:
             if faces:
                 return sorted(faces, key=lambda face: -face.eye_span)
     return weak[:1] if thorough else []
+
+
+def is_face(grey: np.ndarray, pose: Pose) -> bool:
+    """Whether a search would take what is at this pose for a face."""
+    return _votes(grey, pose) >= _MIN_VOTES
 
 
 def is_sure(grey: np.ndarray, pose: Pose) -> bool:
@@ -82,24 +88,35 @@ def _boxes(grey: np.ndarray, tilt: float) -> list[Pose]:
     turn = complex(np.exp(1j * np.radians(tilt)))
     return [
         Pose(turn * _BOX_SPAN * int(side), centre + turn * (complex(x, y) + _BOX_EYES * int(side) - centre))
-        for x, y, side, _ in _cascade().detectMultiScale(grey, 1.15, 1, minSize=(28, 28))
+        for x, y, side, _ in _cascade("alt2").detectMultiScale(grey, 1.15, 1, minSize=(28, 28))
     ]
 
 
 def _votes(grey: np.ndarray, pose: Pose) -> int:
-    """How many Viola-Jones windows agree on a closer look, with the face upright and its contrast stretched."""
+    """How many windows agree on a closer look, with the face upright.
+
+    Short of a sure face, the count is made with the shading taken out, which helps a face and spoils most patterns.
+    """
     crop = crop_face(grey, pose.moved(0.5, -0.3j), 80)
     if crop[46:56, 33:47].std() < 0.1 * crop[28:38, 27:53].std():
         return 0  # two dots on a plain ground: lettering, not eyes over a mouth
     low, high = np.percentile(crop[20:60, 25:55], [1, 99])
-    crop = np.clip((crop - low) * 200 / (high - low + 1) + 25, 0, 255).astype(np.uint8)
-    return int(max(_cascade().detectMultiScale2(crop, 1.05, 1, minSize=(38, 38))[1], default=0))
+    if (votes := _count((crop - low) * 200 / (high - low + 1) + 25)) >= _SURE_VOTES:
+        return votes
+    detail = (crop + 10) / (cv2.GaussianBlur(crop, (0, 0), 7) + 10) - 1
+    return _count(128 + 40 * detail / (detail[20:60, 25:55].std() + 1e-6))
 
 
-def _cascade() -> cv2.CascadeClassifier:
-    if not hasattr(_local, "cascade"):
-        _local.cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
-    return _local.cascade
+def _count(crop: np.ndarray) -> int:
+    """Not by the cascade that searched, since the two are fooled by different patterns."""
+    picture = np.clip(crop, 0, 255).astype(np.uint8)
+    return int(max(_cascade("alt").detectMultiScale2(picture, 1.05, 1, minSize=(38, 38))[1], default=0))
+
+
+def _cascade(name: str) -> cv2.CascadeClassifier:
+    if not hasattr(_local, name):
+        setattr(_local, name, cv2.CascadeClassifier(f"{cv2.data.haarcascades}haarcascade_frontalface_{name}.xml"))
+    return getattr(_local, name)
 
 
 @cache

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from adsme_tf.footage.detection import is_sure
 from adsme_tf.geometry import Pose, crop_face
 
 _SAME = 0.72  # correlation of looks: between the most that 99% of strangers reach and the least of one person's takes
 _LOOKS, _FIRST_LOOKS = 16, 3  # that are remembered; and that a face gets to show whose it is
+ELSEWHERE = 1.5  # eye spans from a face at which another begins
 _PLACE = 0.01  # of correlation for each eye span, so that place decides between twins
 
 
@@ -49,7 +51,7 @@ class People:
             self.most = max(self.most, len(poses))
             own = pick_face(poses, self.face)
         else:
-            claims = {pose: self._claim(_Face(pose, _look(grey, pose)), last) for pose in poses}
+            claims = {pose: self._claim(grey, pose, last) for pose in poses}
             own = max((pose for pose in poses if claims[pose] > -np.inf), key=claims.__getitem__, default=None)
         if own is not None:
             self._unsure = None if last is None else (time, [])
@@ -73,15 +75,18 @@ class People:
             self.changes.append(since)
             self._looks, self._unsure = deque(looks, _LOOKS), None
 
-    def _claim(self, face: _Face, last: Pose) -> float:
-        """How well a face fits our person; minus infinity where it fits another better."""
+    def _claim(self, grey: np.ndarray, pose: Pose, last: Pose) -> float:
+        """How well a face fits our person; minus infinity where it fits another better, or may be only a pattern."""
+        look = _look(grey, pose)
+        if self._likeness(look) < _SAME and last.distance(pose) > ELSEWHERE and not is_sure(grey, pose):
+            return -np.inf
 
         def fit(likeness: float, place: Pose) -> float:
             # Short of the same person, a likeness says little: the head may be turned or half covered.
-            return (likeness if likeness >= _SAME else 0) - _PLACE * face.pose.distance(place)
+            return (likeness if likeness >= _SAME else 0) - _PLACE * pose.distance(place)
 
-        own = fit(self._likeness(face.look), last)
-        return own if all(own > fit(float(face.look @ other.look), other.pose) for other in self._others) else -np.inf
+        own = fit(self._likeness(look), last)
+        return own if all(own > fit(float(look @ other.look), other.pose) for other in self._others) else -np.inf
 
     def _likeness(self, look: np.ndarray) -> float:
         return max(float(look @ known) for known in self._looks)

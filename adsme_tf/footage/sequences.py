@@ -175,8 +175,8 @@ class SequenceReader:
         if changes := people.changes:
             again = f", and changes {len(changes) - 1} more times" if len(changes) > 1 else ""
             notes.append(f"the face at {changes[0]:.1f} s seems to be another person's{again}; all were scored")
-        if (span := np.median(eye_spans)) < SMALL_FACE:
-            notes.append(f"the face is too small to measure well: {span:.0f} pixels between the eyes")
+        if (span := round(np.median(eye_spans))) < SMALL_FACE:
+            notes.append(f"the face is too small to measure well: {span} pixels between the eyes")
         numbers, times = np.array(self._numbers), np.array(self._times)
         self.timeline = Timeline(numbers, times, notes, footage.damage or "", footage.seekable)
         if (rate := 1 / self.timeline.interval) < 20:

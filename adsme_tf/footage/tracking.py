@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from adsme_tf.footage import flow
-from adsme_tf.footage.detection import MIN_LIKENESS, find_faces, is_sure, refine
+from adsme_tf.footage.detection import MIN_LIKENESS, find_faces, is_face, is_sure, refine
 from adsme_tf.footage.frames import Frame
-from adsme_tf.footage.people import People
+from adsme_tf.footage.people import ELSEWHERE, People
 from adsme_tf.geometry import Pose, crop_face
 
 _MIN_MATCH = 0.6  # correlation between steps below which the picture has been cut, covered or relit
@@ -20,7 +20,6 @@ _SEARCH_EVERY_S = 0.2  # while there is no face; the wait grows to a second
 _EAGER_SEARCHES = 16  # of which every second is thorough; after them, every fourth
 _SCAN_EVERY_S = 20.0  # how often the rest of the frame is searched for other people
 _ALIVE = 0.3  # eye spans that no pattern on a wall moves
-_ELSEWHERE = 1.5  # eye spans from the followed face at which another begins
 _SLACK = 0.04  # eye spans that the face may move within its crop; until then one crop serves two steps
 _SETTLED = 0.008  # head motion, in eye spans, that one Lucas-Kanade step measures well enough
 
@@ -68,7 +67,7 @@ class FaceTracker:
             self._check(frames)
             return step
         if self._before is not None:
-            if self._before[0][-1].time - self._first_seen < _KNOWN_AFTER_S:
+            if self._doubtful or self._before[0][-1].time - self._first_seen < _KNOWN_AFTER_S:
                 self._pose, self.people = None, self.people.anew()
             self._before, self._searches, self._next_search = None, 0, 0.0
         found = frames[0].time >= self._next_search and self._search(frames)
@@ -129,16 +128,17 @@ class FaceTracker:
         if not self._doubts and frame.time >= self._next_scan:
             self._next_scan = frame.time + _SCAN_EVERY_S
             faces = find_faces(frame.grey, thorough=False)
-            self.people.see(frame.grey, pose, [face for face in faces if pose.distance(face) > _ELSEWHERE])
+            self.people.see(frame.grey, pose, [face for face in faces if pose.distance(face) > ELSEWHERE])
         elif not self._doubts and self.people.wants_a_look:
             self.people.see(frame.grey, pose, [])
-        astray = not self._doubts and pose.distance(self._pose) > _MAX_DRIFT
+        # A turned or bowed head registers badly to the mean face, and would draw a good track away.
+        astray = not self._doubts and pose.distance(self._pose) > _MAX_DRIFT and is_face(frame.grey, pose)
         self._mend = self._pose.change_to(pose) if astray else (0j, 0j)
 
     def _outdone(self, frame: Frame, pose: Pose) -> bool:
         """A doubtful face gives way to a sure one, or a pattern in an empty room would be followed for good."""
         faces = [] if self.people.face else find_faces(frame.grey, thorough=False)
-        return bool(faces) and all(pose.distance(face) > _ELSEWHERE for face in faces)
+        return bool(faces) and all(pose.distance(face) > ELSEWHERE for face in faces)
 
     def _search(self, frames: list[Frame]) -> bool:
         frame = frames[0]
