@@ -1,8 +1,10 @@
 """Each database's reader, on a stand-in with its layout and quirks; and label sheets as people save them."""
 
+import io
 import shutil
 
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -160,6 +162,12 @@ def test_a_workbook(tmp_path):
     sheet.merge_cells("A4:A5")
     book.save(tmp_path / "labels.XLSX")
     assert facts(tmp_path / "labels.XLSX") == CLEAN
+
+
+def test_an_opendocument_workbook(tmp_path):
+    text = "video,subject,onset,apex,offset,emotion\na.mp4,1,46,50,60,disgust\na.mp4,1,100,,120,\nb é.mp4,2,,,,"
+    pd.read_csv(io.StringIO(text)).to_excel(tmp_path / "a.ods", engine="odf")
+    assert facts(tmp_path / "a.ods") == CLEAN
 
 
 def test_unusable_rows_are_listed_by_number(tmp_path):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook
 
 from adsme_tf.errors import SheetError
 from adsme_tf.events import Label
@@ -54,15 +54,17 @@ class Row:
         number = re.fullmatch(r"(\d+)([.,]0+)?", self.text("subject"))
         return str(int(number[1])) if number else self.text("subject")
 
-    def decimal(self, column: str) -> float | None:
+    def decimal(self, column: str, signed: bool = False) -> float | None:
         text = normalize("NFKC", self.text(column)).lstrip("'")
         if not text:
             return None
+        sign = -1 if signed and text[0] in "-−" else 1
+        text = text[sign < 0 :]
         if grouped := _GROUPED.fullmatch(text):
             text = text.replace(grouped[1] or grouped[2], "")
         if not re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
-            raise self.error(f"{column} is {text!r}, not a number from 0 up")
-        return float(text.replace(",", "."))
+            raise self.error(f"{column} is {text!r}, not a number{'' if signed else ' from 0 up'}")
+        return sign * float(text.replace(",", "."))
 
     def whole(self, column: str) -> int | None:
         text = self.text(column)
@@ -118,20 +120,19 @@ def rows_of(path: Path, table: Table, header: Sequence[str], start: int = 0) -> 
 def read_workbook(path: Path) -> dict[str, Table]:
     try:
         with CalamineWorkbook.from_path(checked(path)) as book:
-            merged = path.suffix.lower() != ".ods"
-            return {
-                name: _table(path, book.get_sheet_by_name(name, load_merged_cells=merged)) for name in book.sheet_names
-            }
+            return {name: _table(path, book, name) for name in book.sheet_names}
     except (CalamineError, OSError) as error:
         raise SheetError(f"{path}: not a readable workbook ({error})") from None
 
 
-def _table(path: Path, sheet: CalamineSheet) -> Table:
+def _table(path: Path, book: CalamineWorkbook, name: str) -> Table:
     """A cell that is merged down several rows, as a video's name often is, belongs to each of them."""
+    merges = path.suffix.lower() != ".ods"  # calamine cannot list an ODS file's
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
-        raise SheetError(f"{path}: the sheet {sheet.name!r} is past the limit of {MAX_CELLS:,} cells")
+        raise SheetError(f"{path}: the sheet {name!r} is past the limit of {MAX_CELLS:,} cells")
     table = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or []:
         for row in table[top + 1 : bottom + 1]:
             row[left : left + 1] = table[top][left : left + 1]
     # Some sheets have no header, and their columns are counted from the first that is used.
