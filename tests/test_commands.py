@@ -19,6 +19,11 @@ def test_the_demo_finds_its_planted_movements_quietly(tmp_path):
     assert movements == ["brows up", "left lip corner up", "nose wrinkled"]
 
 
+def test_a_demo_that_fails_gives_the_cause(tmp_path, monkeypatch, refused):
+    monkeypatch.setattr("adsme_tf.footage.tracking.find_faces", lambda *_, **__: [])
+    refused(["demo", "--out", tmp_path], "demo.mp4", "no face")
+
+
 @pytest.mark.parametrize(
     "command", ["--help", "score labels.csv labels.csv", "prepare clip.mp4 --out cache", "spot gone.mp4"]
 )

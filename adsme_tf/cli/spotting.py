@@ -22,7 +22,9 @@ def demo(
     ] = False,
 ) -> None:
     """Animate a portrait with three planted movements, and spot them."""
-    _summarise(adsme_tf.demo(out, recognize, Bars()), page=True)
+    results = adsme_tf.demo(out, recognize, Bars())
+    _summarise(results, page=True)
+    finish(results.failures)
     counts = adsme_tf.score(out / "planted.csv", out / "events.csv").counts
     show(f"Planted movements found: {counts.hits} of {counts.hits + counts.missed}. Other events: {counts.false}.")
 
