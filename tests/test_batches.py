@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -98,13 +99,15 @@ def test_a_rerun_skips_only_what_is_unchanged(videos, tmp_path):
     assert [rescored(), rescored(model="flow")] == [1, 2]
 
 
-@pytest.mark.parametrize("signal", [2, 9], ids=["ctrl-c", "kill"])
-def test_a_killed_run_goes_on(videos, local, tmp_path, signal):
+@pytest.mark.parametrize("number", [2, 9], ids=["ctrl-c", "kill"])
+def test_a_killed_run_goes_on(videos, local, tmp_path, number):
+    # Tests that a script starts in the background ignore Ctrl-C, and the run would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(
         [sys.executable, "-m", "adsme_tf", "spot", videos, "--out", tmp_path], stderr=subprocess.PIPE
     ) as run:
         wait_for(tmp_path, "scores/[0-9a-f]*.h5", 2)
-        run.send_signal(signal)
+        run.send_signal(number)
         assert b"Traceback" not in run.stderr.read() and run.wait() != 0
     adsme_tf.spot_all(videos, tmp_path)
     assert events(tmp_path) == events(local) and not list(tmp_path.rglob(".draft*"))
