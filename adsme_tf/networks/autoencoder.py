@@ -104,11 +104,14 @@ class Autoencoder:
         return model
 
     def _two_lstms(self, gates: Any) -> Any:
-        filters, dropout = self.settings.lstm_filters, self.settings.dropout
-        first = ConvLSTM(ConvLSTMCell(filters, dropout), return_sequences=True)(gates)
-        gates = self._each_step(lambda x: gate_convolution(filters)(_layer_norm(x)), first)
-        second = ConvLSTM(ConvLSTMCell(filters, dropout), return_sequences=True)(gates)
-        return layers.Concatenate()([first, second])
+        first = self._lstm(gates)
+        gates = self._each_step(lambda x: gate_convolution(self.settings.lstm_filters)(_layer_norm(x)), first)
+        return layers.Concatenate()([first, self._lstm(gates)])
+
+    def _lstm(self, gates: Any) -> Any:
+        cell = ConvLSTMCell(self.settings.lstm_filters, self.settings.dropout)
+        # Inside a JAX loop, dropout could not move its seed on from step to step.
+        return ConvLSTM(cell, return_sequences=True, unroll=keras.backend.backend() == "jax")(gates)
 
     def _each_step(self, apply: Callable[[Any], Any], windows: Any) -> Any:
         """Fold time into the batch; `TimeDistributed` would unroll it."""
