@@ -48,6 +48,11 @@ def stand_in(tmp_path_factory):
     return adsme_tf.synthesize(tmp_path_factory.mktemp("stand-in"), "manifest", subjects=4, clips=2)
 
 
+@pytest.fixture(scope="module")
+def cache(stand_in, tmp_path_factory):
+    return adsme_tf.prepare(stand_in, tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def adsme(capsys):
     """Runs the command in this process, and gives its status, stdout and stderr."""

@@ -45,11 +45,6 @@ def trained(request, stand_in, tmp_path_factory):
     return cache, adsme_tf.train(cache, folder / "model", request.param), folder / "model"
 
 
-@pytest.fixture(scope="module")
-def cache(stand_in, tmp_path_factory):
-    return adsme_tf.prepare(stand_in, tmp_path_factory.mktemp("cache"))
-
-
 def test_training_goes_layer_wise_and_learns(trained):
     _, spotter, folder = trained
     history = spotter.provenance["history"]
