@@ -33,6 +33,7 @@ def spot(
     model: Model = None,
     *,
     fps: float | None = None,
+    shot_at: float | None = None,
     face: int | None = None,
     false_alarms: float | None = None,
     baseline: Paths | None = None,
@@ -42,10 +43,10 @@ def spot(
 
     A file that is cut short gives what could be read, and says so in `notes`. `spot_all` explains the options.
     """
-    clips = find_clips(video, fps, face)
+    clips = find_clips(video, fps, face, shot_at)
     if len(clips) > 1:
         raise FootageError(f"{video}: holds {len(clips)} videos; use spot_all for several")
-    job = _Job.of(model, false_alarms, baseline, recognizer, fps, face)
+    job = _Job.of(model, false_alarms, find_clips(baseline, fps, face, shot_at) if baseline else [], recognizer)
     return job.gate.applied(job.spot(clips[0]))
 
 
@@ -55,6 +56,7 @@ def spot_all(
     model: Model = None,
     *,
     fps: float | None = None,
+    shot_at: float | None = None,
     face: int | None = None,
     false_alarms: float | None = None,
     baseline: Paths | None = None,
@@ -67,14 +69,18 @@ def spot_all(
 ) -> Results:
     """Spot videos, folders of videos and frame folders into `out`, skipping those that are done and unchanged.
 
-    `face` counts from 1 at the picture's left, `false_alarms` is in events a minute of normal footage, and `baseline`
-    is ordinary footage of the same person. A bad input stops no other: it is listed in the results' `failures`.
+    `fps` is the rate of frame folders, and `shot_at` the true rate of videos that were saved in slow motion. `face`
+    counts from 1 at the picture's left, `false_alarms` is in events a minute of normal footage, and `baseline` is
+    ordinary footage of the same person. A bad input stops no other: it is listed in the results' `failures`.
     """
     out, formats = Path(out), exports.parse_formats(formats)
     if out.exists() and not out.is_dir():
         raise StorageError(f"{out}: the output must be a folder, and this is a file")
-    clips, review = find_clips(inputs, fps, face, skip=out), open_review(out)
-    job = replace(_Job.of(model, false_alarms, baseline, recognizer, fps, face), page=page)
+    clips, review = find_clips(inputs, fps, face, shot_at, skip=out), open_review(out)
+    ordinary = find_clips(baseline, fps, face, shot_at) if baseline else []
+    job = replace(_Job.of(model, false_alarms, ordinary, recognizer), page=page)
+    if fps and not any(clip.path.is_dir() for clip in clips + ordinary):
+        progress.say("--fps is for folders of frames; give the true rate of slow-motion videos with --shot-at")
     clear_drafts(out, SCORES, f"{pages.PICTURES}/*", f"{exports.EXPORTS}/**")
     here = scheduler is None and (jobs == 1 or len(clips) == 1)
     # Workers have a working directory of their own.
@@ -106,10 +112,8 @@ class _Job:
     def of(
         model: Model,
         false_alarms: float | None,
-        baseline: Paths | None,
+        baseline: list[Clip],
         recognizer: "str | Path | Recognizer | None",
-        fps: float | None,
-        face: int | None,
     ) -> "_Job":
         if false_alarms is not None:
             check_rate(false_alarms)
@@ -118,7 +122,7 @@ class _Job:
             from adsme_tf.recognizer import Recognizer
 
             labeller = Recognizer.load(recognizer)
-        spotter = spotter.fitted_to(find_clips(baseline, fps, face)) if baseline else spotter
+        spotter = spotter.fitted_to(baseline) if baseline else spotter
         return _Job(spotter, labeller, Gate(false_alarms))
 
     def spot(self, clip: Clip, watch: Callable[[Step], None] | None = None, film: Film | None = None) -> Result:

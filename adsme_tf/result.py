@@ -98,10 +98,12 @@ class Result:
         return [f"The {model} was trained on: {stand_in}" for model, stand_in in sources.items() if stand_in]
 
     def intervals(self, gap: float = 0.0) -> list[tuple[float, float, Event]]:
-        """Each event from the start of its first frame to the end of its last, but `gap` seconds clear of the next."""
-        events = self.events
-        limits = [*(event.onset_s - gap for event in events[1:]), np.inf]
-        return [(e.onset_s, min(self.timeline.time_of(e.offset + 1), limit), e) for e, limit in zip(events, limits)]
+        """Each event on a player's clock, to the end of its last frame but `gap` seconds clear of the next event."""
+        events, timeline = self.events, self.timeline
+        starts = [timeline.played(event.onset_s) for event in events]
+        ends = [timeline.played(timeline.time_of(event.offset + 1)) for event in events]
+        limits = [*(start - gap for start in starts[1:]), np.inf]
+        return list(zip(starts, map(min, ends, limits), events))
 
     def pose_at(self, time: float) -> Pose:
         return Pose(*map(complex, self.pose[nearest(self.time, time)]))

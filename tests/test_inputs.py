@@ -56,6 +56,8 @@ def test_interlaced_fields(tmp_path):
         ("a.mpg", "mpeg2video", "yuv420p"),
         ("a.mkv", "libx264", "yuv420p10le"),
         ("a.avi", "mpeg4", "yuv420p"),
+        ("h264.avi", "libx264", "yuv420p"),
+        ("a.wmv", "wmv2", "yuv420p"),
         ("A.MOV", "libx264", "yuv420p"),
         ("a.webm", "libvpx", "yuv420p"),
         ("a.mts", "libx264", "yuv420p"),
@@ -67,7 +69,8 @@ def test_containers_and_pixel_formats(tmp_path, frames, name, codec, pixels):
     encode(tmp_path / name, frames, codec=codec, pixels=pixels)
     result = adsme_tf.spot(tmp_path)  # found in its folder, whatever the case of its extension
     assert_found(result)
-    assert len(result.timeline.numbers) == len(frames) and result.notes == []
+    np.testing.assert_allclose(result.timeline.times, np.arange(len(frames)) / 30, atol=1e-3)
+    assert result.notes == []
 
 
 def test_tags_that_are_not_utf_8(tmp_path, frames):

@@ -36,6 +36,10 @@ def spot(
     ] = None,
     model: options.Model = "motion",
     fps: options.Fps = None,
+    shot_at: Annotated[
+        float | None,
+        Option(metavar="FPS", help="The true frame rate of videos that were saved in slow motion.", show_default=False),
+    ] = None,
     face: options.Face = None,
     false_alarms: options.FalseAlarms = None,
     baseline: Annotated[
@@ -53,6 +57,7 @@ def spot(
         out or Path(f"{inputs[0].resolve().stem}-adsme"),
         model,
         fps=fps,
+        shot_at=shot_at,
         face=face,
         false_alarms=false_alarms,
         baseline=baseline,

@@ -1,5 +1,6 @@
 """ELAN files as labels."""
 
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 from urllib.request import url2pathname
@@ -13,7 +14,7 @@ from adsme_tf.errors import SheetError
 from adsme_tf.events import Clip
 
 EVENT_TIER = "micro-expressions"
-SOURCE_PROPERTY, FPS_PROPERTY = "adsme_frames", "adsme_fps"  # for a frame folder, which cannot be linked as media
+SOURCE_PROPERTY, FPS_PROPERTY = "adsme_frames", "adsme_fps"  # a folder, which cannot be linked, and a given rate
 
 
 def read_elan(files: list[Path], fps: float | None = None) -> Source:
@@ -35,10 +36,13 @@ def _clip(path: Path, fps: float | None) -> Clip:
         places += [path.parent / name for name in (relative, unquote(relative)) if name]
         tiers = _event_tiers(path, document)
         spans = [span for tier in tiers for span in _spans(path, document, tier, int(links.get("TIME_ORIGIN", 0)))]
-        fps = float(properties[FPS_PROPERTY]) if FPS_PROPERTY in properties else fps
+        given = float(properties[FPS_PROPERTY]) if FPS_PROPERTY in properties else None
     except (ElementTree.ParseError, KeyError, ValueError) as error:
         raise SheetError(f"{path}: not a readable ELAN file ({error})") from None
-    return timed_clip(path, places, spans, fps, tiers[0].get("PARTICIPANT", "") if tiers else "")
+    # A linked video may be in slow motion: its labels are then timed by the rate at which it plays.
+    rate = given if media is None and given else fps
+    clip = timed_clip(path, places, spans, rate, tiers[0].get("PARTICIPANT", "") if tiers else "")
+    return replace(clip, fps=given or clip.fps)
 
 
 def _event_tiers(path: Path, document: Element) -> list[Element]:

@@ -14,7 +14,7 @@ from adsme_tf.series import nearest
 
 
 class Span(NamedTuple):
-    start: float  # seconds from the start of the video
+    start: float  # seconds, as a player shows them
     end: float
     emotion: str
 
@@ -26,8 +26,9 @@ def timed_clip(
     video = next((path for path in (*places, sheet.with_name(places[0].name)) if path.exists()), None)
     if video:
         fps = fps if video.is_dir() else None
-        numbers, times = np.transpose([(frame.number, frame.time) for frame in Footage(video, fps)])
-        timeline = Timeline(numbers.astype(int), times)
+        footage = Footage(video, fps)
+        numbers, times = np.transpose([(frame.number, frame.time) for frame in footage])
+        timeline = Timeline(numbers.astype(int), times + footage.lead)
     elif fps:
         frames = np.arange(int(max((span.end for span in spans), default=0) * fps) + 2)
         timeline = Timeline(frames, frames / fps)

@@ -44,6 +44,8 @@ class Footage:
     notes: list[str] = field(default_factory=list)
     damage: str | None = None  # why reading ended early
     seekable: bool = False  # every frame's time is its own timestamp, in a container that has an index
+    lead: float = 0.0  # seconds that a player shows at the first frame, where the sound starts sooner
+    slowing: float = 1.0  # how many times slower than `fps` a video plays
 
     def __post_init__(self) -> None:
         if not self.path.exists():
@@ -59,6 +61,8 @@ class Footage:
         if self.path.is_dir():
             return len(numbered_images(self.path)) / self.fps if self.fps else None
         with self.open() as container:
+            if self.fps:
+                return container.streams.video[0].frames / self.fps or None
             return container.duration / av.time_base if container.duration else None
 
     def _folder_frames(self) -> Iterator[Frame]:
@@ -86,12 +90,12 @@ class Footage:
         with self.open() as container:
             self.seekable = self.fps is None and any(name in container.format.name for name in ("mp4", "matroska"))
             try:
-                for number, picture in enumerate(self._decode(container)):
-                    stamp = picture.time
+                for number, (picture, stamp) in enumerate(self._decode(container)):
                     if stamp is None and self.fps is None and number == 0:
                         raise FootageError(f"{self.path}: the stream has no timestamps; put it in an MP4 or MKV file")
                     if number == 0:
                         origin, display = stamp or 0.0, Display.of(container.streams.video[0], picture)
+                        self.lead = _lead(container)
                     elif stamp is None or stamp - origin <= time:
                         time += interval  # a lost or repeated stamp keeps the pace
                         self.seekable = False
@@ -107,14 +111,22 @@ class Footage:
                 self.damage = "the file is shorter than its header says"
         if number < 0:
             raise FootageError(f"{self.path}: no frame could be decoded")
+        if self.fps and number:
+            self.slowing = time / (number / self.fps)
         if self.damage:
             self.damage = f"{self.path}: damaged or cut short, read to frame {number} at {time:.2f} s ({self.damage})"
 
-    def _decode(self, container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
-        for packet in container.demux(container.streams.video[0]):
+    def _decode(self, container: av.container.InputContainer) -> Iterator[tuple[av.VideoFrame, float | None]]:
+        """Each picture and its timestamp in seconds."""
+        stream = container.streams.video[0]
+        # These keep only the order of storing, and FFmpeg's guess of when a B-frame is shown is wrong.
+        by_storing = container.format.name in ("avi", "asf")
+        for packet in container.demux(stream):
             if packet.is_corrupt:
                 self.damage = "incomplete data"
-            yield from packet.decode()  # type: ignore[misc]
+            for picture in stream.decode(packet):
+                stamp = picture.dts if by_storing else picture.pts
+                yield picture, None if stamp is None or not stream.time_base else float(stamp * stream.time_base)
 
     def open(self) -> av.container.InputContainer:
         if self.path.stat().st_size == 0:
@@ -170,6 +182,13 @@ def numbered_images(folder: Path) -> dict[int, Path]:
 def _check_size(path: Path, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise FootageError(f"{path}: frames of {width}x{height} are past the limit of 8192x8192")
+
+
+def _lead(container: av.container.InputContainer) -> float:
+    stream = container.streams.video[0]
+    if stream.start_time is None or stream.time_base is None or container.start_time is None:
+        return 0.0
+    return max(0.0, round(float(stream.start_time * stream.time_base) - container.start_time / av.time_base, 4))
 
 
 def _declared_end(container: av.container.InputContainer) -> float:

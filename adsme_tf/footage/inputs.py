@@ -13,8 +13,14 @@ Paths = str | Path | Iterable[str | Path]
 _MIN_FRAMES = 5  # fewer pictures beside videos or folders are thumbnails, not a frame folder
 
 
-def find_clips(paths: Paths, fps: float | None = None, face: int | None = None, skip: Path | None = None) -> list[Clip]:
-    """Every video and frame folder at or below `paths`. `fps` goes to frame folders only.
+def find_clips(
+    paths: Paths,
+    fps: float | None = None,
+    face: int | None = None,
+    shot_at: float | None = None,
+    skip: Path | None = None,
+) -> list[Clip]:
+    """Every video and frame folder at or below `paths`. `fps` goes to frame folders, and `shot_at` to videos.
 
     The pictures and exports in an output folder are left out; `skip` is one that may be new.
     """
@@ -26,7 +32,7 @@ def find_clips(paths: Paths, fps: float | None = None, face: int | None = None, 
             found.setdefault(clip.resolve(), clip)
     files = list(found.values())
     return [
-        Clip(name, file, fps=fps if file.is_dir() else None, face=face)
+        Clip(name, file, fps=fps if file.is_dir() else shot_at, face=face)
         for name, file in zip(unique_names(files), files)
     ]
 

@@ -69,6 +69,8 @@ class Timeline:
     notes: list[str] = field(default_factory=list)
     damage: str = ""  # why the file could not be read to its end
     seekable: bool = False  # the times are the file's own, so a frame can be found by its time
+    lead: float = 0.0  # seconds that a player shows at the first frame
+    slowing: float = 1.0  # how many times slower than life the video plays
 
     @cached_property
     def interval(self) -> float:
@@ -83,6 +85,10 @@ class Timeline:
         """When a frame begins. The frame after the last one begins where the video ends."""
         index = min(int(np.searchsorted(self.numbers, number)), len(self.numbers) - 1)
         return float(self.times[index] + (number - self.numbers[index]) * self.interval)
+
+    def played(self, time: float) -> float:
+        """A time on the clock that players and annotation tools show."""
+        return self.lead + self.slowing * time
 
     def index_at(self, time: float) -> int:
         """The position of the frame nearest to a time."""
@@ -178,7 +184,9 @@ class SequenceReader:
         if (span := round(np.median(eye_spans))) < SMALL_FACE:
             notes.append(f"the face is too small to measure well: {span} pixels between the eyes")
         numbers, times = np.array(self._numbers), np.array(self._times)
-        self.timeline = Timeline(numbers, times, notes, footage.damage or "", footage.seekable)
+        self.timeline = Timeline(
+            numbers, times, notes, footage.damage or "", footage.seekable, footage.lead, footage.slowing
+        )
         if (rate := 1 / self.timeline.interval) < 20:
             notes.append(f"at {rate:.0f} frames a second, brief movements can fall between frames")
 

@@ -22,9 +22,11 @@ def write_annotated(result: Result, path: Path) -> None:
     if not result.clip.path.exists() or fingerprint(result.clip.path) != result.provenance["source"]:
         raise FootageError(f"{result.clip.path}: gone or changed since it was scored, so it cannot be annotated")
     with ExitStack() as stack:
-        source = None if result.clip.fps else stack.enter_context(Footage(result.clip.path).open())
+        source = None if result.clip.path.is_dir() else stack.enter_context(Footage(result.clip.path).open())
         sound = sound_of(source) if source else None
-        write_video(path, _marked(result), 1 / result.timeline.interval, 20, result.timeline.times.tolist(), sound)
+        timeline = result.timeline
+        rate, times = 1 / (timeline.slowing * timeline.interval), timeline.slowing * timeline.times
+        write_video(path, _marked(result), rate, 20, times.tolist(), sound)
 
 
 def _marked(result: Result) -> Iterator[np.ndarray]:

@@ -43,7 +43,8 @@ def write_elan(result: Result, path: Path) -> None:
         tier = SubElement(document, "TIER", LINGUISTIC_TYPE_REF="detail", PARENT_REF=EVENT_TIER, TIER_ID=detail)
         for parent, event in zip(parents, result.events):
             annotate(tier, "REF_ANNOTATION", str(getattr(event, detail)), ANNOTATION_REF=parent)
-    timed_tier("unscored", [(start, end, "no face") for start, end in result.spans["unscored"]])
+    played = result.timeline.played
+    timed_tier("unscored", [(played(start), played(end), "no face") for start, end in result.spans["unscored"]])
     order[:] = sorted(order, key=lambda slot: int(slot.attrib["TIME_VALUE"]))
 
     SubElement(document, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="interval", TIME_ALIGNABLE="true")
@@ -60,8 +61,10 @@ def write_elan(result: Result, path: Path) -> None:
 def _describe(header: Element, result: Result, path: Path, last_id: int) -> None:
     video = result.clip.path.absolute()
     properties: dict[str, object] = {"lastUsedAnnotationId": last_id}
-    if result.clip.fps:  # a folder of frames, which ELAN cannot play
-        properties |= {SOURCE_PROPERTY: video.as_uri(), FPS_PROPERTY: result.clip.fps}
+    if result.clip.fps:
+        properties[FPS_PROPERTY] = result.clip.fps
+    if result.clip.fps and result.timeline.slowing == 1 and not video.is_file():  # a folder, which ELAN cannot play
+        properties[SOURCE_PROPERTY] = video.as_uri()
     else:
         kind = mimetypes.guess_type(video.name)[0] or "video/*"
         media = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=video.as_uri(), MIME_TYPE=kind)

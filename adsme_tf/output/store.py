@@ -24,7 +24,7 @@ def save_result(path: Path, result: Result) -> None:
     clip, timeline, calibration = result.clip, result.timeline, result.calibration
     about = {
         "clip": {"name": clip.name, "path": str(clip.path.absolute()), "fps": clip.fps, "face": clip.face},
-        "timeline": {"notes": timeline.notes, "damage": timeline.damage, "seekable": timeline.seekable},
+        "timeline": {name: getattr(timeline, name) for name in ("notes", "damage", "seekable", "lead", "slowing")},
         "threshold": result.threshold,
         "provenance": result.provenance,
     }
