@@ -10,8 +10,9 @@ from adsme_tf.errors import AdsmeError, FootageError, StorageError
 from adsme_tf.events import Clip
 from adsme_tf.files import checksum, clear_drafts, fingerprint, short_hash
 from adsme_tf.footage.excerpts import Film
-from adsme_tf.footage.frames import Footage, numbered_images
+from adsme_tf.footage.frames import Footage
 from adsme_tf.footage.inputs import Paths, find_clips
+from adsme_tf.footage.pictures import numbered_images
 from adsme_tf.footage.tracking import Step
 from adsme_tf.output import exports, pages
 from adsme_tf.output.publishing import open_review, publish

@@ -19,7 +19,7 @@ from adsme_tf.evaluation.tables import Table
 from adsme_tf.features.contours import contour_features, inner_face
 from adsme_tf.files import write_table
 from adsme_tf.footage.detection import find_faces
-from adsme_tf.footage.frames import read_image
+from adsme_tf.footage.pictures import read_image
 from adsme_tf.recognition.settings import CLASSIFIERS, FEATURES
 
 

@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 
 from adsme_tf.files import write_table
-from adsme_tf.footage.frames import IMAGE_SUFFIXES, VIDEO_SUFFIXES, visible_files
+from adsme_tf.footage.frames import VIDEO_SUFFIXES
 from adsme_tf.footage.inputs import subfolders
+from adsme_tf.footage.pictures import IMAGE_SUFFIXES, visible_files
 
 
 def build(folder: Path) -> None:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from adsme_tf.footage.detection import MEAN_FACE_FILE, MEAN_FACE_SIZE, face_pattern
-from adsme_tf.footage.frames import read_image
+from adsme_tf.footage.pictures import read_image
 from adsme_tf.geometry import Pose, crop_face
 
 # Mean landmarks in face coordinates. Fitting to all four shares a face's own proportions between eyes and mouth.

@@ -16,7 +16,7 @@ from adsme_tf.databases.splits import default_split, leave_one_subject_out
 from adsme_tf.errors import SheetError
 from adsme_tf.evaluation.metrics import iou
 from adsme_tf.events import Label
-from adsme_tf.footage.frames import numbered_images
+from adsme_tf.footage.pictures import numbered_images
 
 CLEAN = [("a.mp4", "1", (Label(46, 60, 50, "disgust"), Label(100, 120))), ("b é.mp4", "2", ())]
 

@@ -257,9 +257,17 @@ def test_what_cannot_be_spotted_gets_one_line(tmp_path, frames, refused):
 
 
 def test_frames_past_the_limit_are_refused(video, monkeypatch):
-    monkeypatch.setattr(footage, "MAX_PIXELS", 1000)
+    monkeypatch.setattr("adsme_tf.footage.pictures.MAX_PIXELS", 1000)
     with pytest.raises(FootageError, match="past the limit"):
         adsme_tf.spot(video)
+
+
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_frames_keep_their_brightness(tmp_path, frames, bits):
+    save_frames(tmp_path, [frames[0].astype(np.uint16) << bits - 8], name="{}.tif")
+    [frame] = footage.Footage(tmp_path, 200)
+    np.testing.assert_array_equal(frame.colour(), frames[0])
+    np.testing.assert_allclose(frame.grey, cv2.cvtColor(frames[0], cv2.COLOR_BGR2GRAY), atol=1)
 
 
 def test_a_frame_folder(tmp_path, frames, result, refused):

@@ -24,6 +24,13 @@ def spot(tmp_path):
     return run
 
 
+def test_lamps_that_flicker_in_rolling_bands(tmp_path):
+    frames = frames_of(script(EVENTS), replace(CAMERA, fps=60))
+    rows = np.linspace(0, 2, len(frames[0]))[:, None, None]
+    lit = [np.uint8(image * (0.9 + 0.09 * np.sin(2 * np.pi * (100 * n / 60 + rows)))) for n, image in enumerate(frames)]
+    assert_found(adsme_tf.spot(encode(tmp_path / "a.mp4", lit, fps=60)))
+
+
 def test_events_have_their_time_place_and_words(result):
     assert_found(result)
     brows, lip = result.events

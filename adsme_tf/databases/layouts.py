@@ -13,8 +13,8 @@ from adsme_tf.databases.manifest import read_intervals, read_manifest
 from adsme_tf.databases.sheets import SHEET_SUFFIXES, WORKBOOK_SUFFIXES, NoHeaderError
 from adsme_tf.databases.source import STAND_IN_FILE, Source, walk
 from adsme_tf.errors import SheetError
-from adsme_tf.footage.frames import visible_files
 from adsme_tf.footage.inputs import find_clips
+from adsme_tf.footage.pictures import visible_files
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 from adsme_tf.databases.sheets import Row, RowError, read_rows
 from adsme_tf.databases.source import Source, clips_by_subject, subject_number, subject_of, walk
 from adsme_tf.events import Clip, Label
-from adsme_tf.footage.frames import numbered_images
 from adsme_tf.footage.inputs import subfolders
+from adsme_tf.footage.pictures import numbered_images
 
 _FPS = 100
 _COLUMNS = {"subject": (), "name": ("Filename",), "emotion": ()} | {

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from adsme_tf.databases.sheets import Row, RowError
 from adsme_tf.events import Clip, Label
-from adsme_tf.footage.frames import VIDEO_SUFFIXES, visible_files
+from adsme_tf.footage.frames import VIDEO_SUFFIXES
 from adsme_tf.footage.inputs import subfolders
+from adsme_tf.footage.pictures import visible_files
 
 STAND_IN_FILE = "STAND-IN.txt"
 _DEPTH = 7  # of wrapper folders that a search goes through

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from adsme_tf.footage.frames import read_image
+from adsme_tf.footage.pictures import read_image
 from adsme_tf.geometry import CROP_SPAN, Pose, crop_face, crop_points
 
 MEAN_FACE_FILE = Path(__file__).parent.parent / "bundled" / "mean_face.png"

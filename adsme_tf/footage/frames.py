@@ -1,6 +1,5 @@
 """Videos and frame folders as one stream of upright frames with true times."""
 
-import os
 import re
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack
@@ -14,13 +13,12 @@ import numpy as np
 
 from adsme_tf.errors import FootageError
 from adsme_tf.footage.display import Display, pixel_aspect
+from adsme_tf.footage.pictures import IMAGE_SUFFIXES, check_size, numbered_images, read_image
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv"}
-    | {".webm", ".wmv"}
+    | {".asf", ".dv", ".ts", ".vob", ".webm", ".wmv"}
 )
-IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
-MAX_PIXELS = 8192 * 8192
 _END_SLACK_S = 0.5  # how far the last frame may fall short of the declared length
 
 
@@ -144,7 +142,7 @@ class Footage:
             if not videos or videos[0].codec_context is None:
                 raise FootageError(f"{self.path}: the file holds no video that can be decoded")
             decoder = videos[0].codec_context
-            _check_size(self.path, round(decoder.width * max(1, pixel_aspect(videos[0]))), decoder.height)
+            check_size(self.path, round(decoder.width * max(1, pixel_aspect(videos[0]))), decoder.height)
             on_failure.pop_all()
         decoder.thread_type = "AUTO"
         return container
@@ -152,36 +150,6 @@ class Footage:
 
 def frame_of(picture: av.VideoFrame, display: Display, number: int, time: float) -> Frame:
     return Frame(number, time, display.grey(picture), partial(display.colour, picture))
-
-
-def read_image(path: Path, mode: int = cv2.IMREAD_COLOR) -> np.ndarray:
-    """Decode a still; `cv2.imread` fails on non-ASCII paths on Windows."""
-    data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, mode) if data.size else None
-    if image is None:
-        raise FootageError(f"{path}: not a readable picture")
-    _check_size(path, *image.shape[1::-1])
-    return image
-
-
-def visible_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
-    """A folder's files of some kinds, without the litter that file managers leave."""
-    names = (name for name in os.listdir(folder) if os.path.splitext(name)[1].lower() in suffixes)
-    return [folder / name for name in sorted(names) if not name.startswith((".", "~$"))]
-
-
-def numbered_images(folder: Path) -> dict[int, Path]:
-    """A folder's frames in order, keyed by the last digits in each name."""
-    found: dict[int, Path] = {}
-    for file in visible_files(folder, IMAGE_SUFFIXES):
-        if (digits := re.findall(r"\d+", file.stem)) and (twin := found.setdefault(int(digits[-1]), file)) != file:
-            raise FootageError(f"{folder}: {twin.name} and {file.name} have the same frame number")
-    return dict(sorted(found.items()))
-
-
-def _check_size(path: Path, width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise FootageError(f"{path}: frames of {width}x{height} are past the limit of 8192x8192")
 
 
 def _lead(container: av.container.InputContainer) -> float:

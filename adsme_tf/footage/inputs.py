@@ -7,7 +7,8 @@ from pathlib import Path
 
 from adsme_tf.errors import AdsmeError
 from adsme_tf.events import Clip
-from adsme_tf.footage.frames import IMAGE_SUFFIXES, VIDEO_SUFFIXES, visible_files
+from adsme_tf.footage.frames import VIDEO_SUFFIXES
+from adsme_tf.footage.pictures import IMAGE_SUFFIXES, visible_files
 
 Paths = str | Path | Iterable[str | Path]
 _MIN_FRAMES = 5  # fewer pictures beside videos or folders are thumbnails, not a frame folder

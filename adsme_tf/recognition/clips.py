@@ -10,8 +10,9 @@ from adsme_tf.errors import FootageError
 from adsme_tf.events import Clip, Label
 from adsme_tf.footage.detection import find_faces
 from adsme_tf.footage.excerpts import Excerpt, gather, view_of
-from adsme_tf.footage.frames import IMAGE_SUFFIXES, Footage, Frame, read_image
+from adsme_tf.footage.frames import Footage, Frame
 from adsme_tf.footage.people import pick_face
+from adsme_tf.footage.pictures import IMAGE_SUFFIXES, read_image
 from adsme_tf.footage.seeking import frames_at
 from adsme_tf.footage.tracking import FaceTracker
 from adsme_tf.recognition.maps import find_apex, map_of

@@ -9,8 +9,8 @@ import numpy as np
 from adsme_tf.errors import AdsmeError
 from adsme_tf.events import Clip
 from adsme_tf.files import write_table
-from adsme_tf.footage.frames import IMAGE_SUFFIXES, visible_files
 from adsme_tf.footage.inputs import Paths, as_paths, find_clips
+from adsme_tf.footage.pictures import IMAGE_SUFFIXES, visible_files
 from adsme_tf.output.ledger import Ledger
 from adsme_tf.parallel import in_parallel
 from adsme_tf.progress import SILENT, Progress

@@ -8,7 +8,7 @@ import numpy as np
 
 from adsme_tf.errors import FootageError
 from adsme_tf.footage.detection import find_faces
-from adsme_tf.footage.frames import IMAGE_SUFFIXES, read_image, visible_files
+from adsme_tf.footage.pictures import IMAGE_SUFFIXES, read_image, visible_files
 from adsme_tf.geometry import Pose
 
 
