@@ -14,7 +14,8 @@ from adsme_tf.errors import SheetError
 from adsme_tf.events import Clip
 
 EVENT_TIER = "micro-expressions"
-SOURCE_PROPERTY, FPS_PROPERTY = "adsme_frames", "adsme_fps"  # a folder, which cannot be linked, and a given rate
+SOURCE_PROPERTY = "adsme_frames"  # a frame folder, which cannot be linked as media
+FPS_PROPERTY = "adsme_fps"  # its rate, or the true rate of a slow-motion video
 
 
 def read_elan(files: list[Path], fps: float | None = None) -> Source:
