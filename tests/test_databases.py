@@ -168,6 +168,9 @@ def test_an_opendocument_workbook(tmp_path):
     text = "video,subject,onset,apex,offset,emotion\na.mp4,1,46,50,60,disgust\na.mp4,1,100,,120,\nb é.mp4,2,,,,"
     pd.read_csv(io.StringIO(text)).to_excel(tmp_path / "a.ods", engine="odf")
     assert facts(tmp_path / "a.ods") == CLEAN
+    pd.read_csv(io.StringIO(text), index_col=["video", "subject"]).to_excel(tmp_path / "merged.ods", engine="odf")
+    with pytest.raises(SheetError, match="merged.ods: cells that are merged"):
+        read_source(tmp_path / "merged.ods")
 
 
 def test_unusable_rows_are_listed_by_number(tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ _BLANKS = frozenset({"", "/", "\\", "-", "–", "—", "?", "na", "n/a", "#n/a",
 # Thousands that cannot be decimals: parted by spaces, followed by the other sign, or more than one group.
 _GROUPED = re.compile(r"\d{1,3}(?:( )\d{3})+(?:[.,]\d+)?|\d{1,3}([.,])\d{3}(?:(?:\2\d{3})*(?!\2)[.,]\d+|(?:\2\d{3})+)")
 _NOT_DATA = re.compile(r"(grand )?total:?|sum:?|mean:?|average:?|`{3}\w*", re.IGNORECASE)  # as a row's first cell
+_ODS_MERGE = re.compile(rb'number-rows-spanned="(?!1")')
 _TITLE_ROWS = 50  # how far down a header is looked for
 
 Table = list[list[str]]
@@ -120,6 +122,8 @@ def rows_of(path: Path, table: Table, header: Sequence[str], start: int = 0) -> 
 def read_workbook(path: Path) -> dict[str, Table]:
     try:
         with CalamineWorkbook.from_path(checked(path)) as book:
+            if _is_ods(path) and _ODS_MERGE.search(zipfile.Path(path, "content.xml").read_bytes()):
+                raise SheetError(f"{path}: cells that are merged down rows cannot be read from ODS; save it as XLSX")
             return {name: _table(path, book, name) for name in book.sheet_names}
     except (CalamineError, OSError) as error:
         raise SheetError(f"{path}: not a readable workbook ({error})") from None
@@ -127,7 +131,7 @@ def read_workbook(path: Path) -> dict[str, Table]:
 
 def _table(path: Path, book: CalamineWorkbook, name: str) -> Table:
     """A cell that is merged down several rows, as a video's name often is, belongs to each of them."""
-    merges = path.suffix.lower() != ".ods"  # calamine cannot list an ODS file's
+    merges = not _is_ods(path)  # calamine cannot list an ODS file's
     sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
         raise SheetError(f"{path}: the sheet {name!r} is past the limit of {MAX_CELLS:,} cells")
@@ -138,6 +142,10 @@ def _table(path: Path, book: CalamineWorkbook, name: str) -> Table:
     # Some sheets have no header, and their columns are counted from the first that is used.
     margin = next((left for left, column in enumerate(zip(*table)) if any(column)), 0)
     return [row[margin:] for row in table]
+
+
+def _is_ods(path: Path) -> bool:
+    return path.suffix.lower() == ".ods"
 
 
 def _tables(path: Path) -> Iterator[Table]:
