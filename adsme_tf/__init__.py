@@ -23,6 +23,7 @@ _HOMES = {
     "demo": "demonstration",
     "evaluate": "evaluation.held_out",
     "export": "exporting",
+    "forget": "output.forgetting",
     "load_results": "output.store",
     "open_cache": "training.cache",
     "prepare": "training.cache",

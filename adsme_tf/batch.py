@@ -1,24 +1,29 @@
-"""Spotting one video in memory, or many into an output folder."""
+"""Spotting one video in memory, or many into a study."""
 
+import os
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from adsme_tf.baselines import Baseline, fit_baselines, spot_with
+from adsme_tf.catalogue import SCORES, Catalogue, Entry, without_folders
 from adsme_tf.errors import AdsmeError, FootageError, StorageError
 from adsme_tf.events import Clip
-from adsme_tf.files import checksum, clear_drafts, fingerprint, short_hash
+from adsme_tf.files import short_hash
+from adsme_tf.footage import inputs as given
 from adsme_tf.footage.excerpts import Film
-from adsme_tf.footage.frames import Footage
+from adsme_tf.footage.frames import Footage, check_rate
 from adsme_tf.footage.inputs import Paths, find_clips
-from adsme_tf.footage.pictures import numbered_images
 from adsme_tf.footage.tracking import Step
 from adsme_tf.output import exports, pages
-from adsme_tf.output.publishing import open_review, publish
-from adsme_tf.output.store import SCORES, Gate, Results, load_result, save_result
-from adsme_tf.parallel import in_parallel
-from adsme_tf.postprocess.calibration import check_rate
+from adsme_tf.output.enrolment import enrol
+from adsme_tf.output.publishing import publish
+from adsme_tf.output.store import Gate, Results, load_result, save_result
+from adsme_tf.output.study import Study, open_study
+from adsme_tf.parallel import check_jobs, in_parallel
 from adsme_tf.progress import SILENT, Progress
 from adsme_tf.result import Result
 from adsme_tf.spotter import Spotter
@@ -30,25 +35,26 @@ Model = str | Path | Spotter | None
 
 
 def spot(
-    video: str | Path,
+    video: Paths,
     model: Model = None,
     *,
     fps: float | None = None,
     shot_at: float | None = None,
     face: int | None = None,
+    join: bool | None = None,
     false_alarms: float | None = None,
     baseline: Paths | None = None,
     recognizer: "str | Path | Recognizer | None" = None,
 ) -> Result:
-    """Find the events in one video, or in a frame folder of `fps` frames a second. Nothing is written.
+    """Find the events in one video, in the parts of one, or in a frame folder. Nothing is written.
 
-    A file that is cut short gives what could be read, and says so in `notes`. `spot_all` explains the options.
+    A damaged file gives what could be read, and says so in `notes`. `spot_all` explains the options.
     """
-    clips = find_clips(video, fps, face, shot_at)
+    gate, clips = Gate(false_alarms), _clips(video, fps, shot_at, face, join, SILENT)
     if len(clips) > 1:
         raise FootageError(f"{video}: holds {len(clips)} videos; use spot_all for several")
-    job = _Job.of(model, false_alarms, find_clips(baseline, fps, face, shot_at) if baseline else [], recognizer)
-    return job.gate.applied(job.spot(clips[0]))
+    job = _Job.of(model, _baseline_clips(baseline, fps, face, clips, shot_at), recognizer)
+    return gate.applied(job.spot(replace(clips[0], name=Path(clips[0].name).name)))
 
 
 def spot_all(
@@ -59,6 +65,7 @@ def spot_all(
     fps: float | None = None,
     shot_at: float | None = None,
     face: int | None = None,
+    join: bool | None = None,
     false_alarms: float | None = None,
     baseline: Paths | None = None,
     recognizer: "str | Path | Recognizer | None" = None,
@@ -68,36 +75,55 @@ def spot_all(
     scheduler: str | None = None,
     progress: Progress = SILENT,
 ) -> Results:
-    """Spot videos, folders of videos and frame folders into `out`, skipping those that are done and unchanged.
+    """Add videos, folders of videos and frame folders to the study in `out`, skipping those that are done.
 
-    `fps` is the rate of frame folders, and `shot_at` the true rate of videos that were saved in slow motion. `face`
-    counts from 1 at the picture's left, `false_alarms` is in events a minute of normal footage, and `baseline` is
-    ordinary footage of the same person. A bad input stops no other: it is listed in the results' `failures`.
+    `fps` is the rate of inputs that state none, and `shot_at` the true rate of the named videos, if they were saved in
+    slow motion. `face` counts from 1 at the picture's left. `join` takes the inputs for the parts of one recording, or
+    if False none of them; by default, those that a camera split. `false_alarms` is in events a minute of normal
+    footage, and stays the study's threshold. `baseline` is ordinary footage, which applies to the person in it.
+
+    Gives the results of these inputs; `load_results` gives the whole study's. A bad input stops no other: it is listed
+    in `failures`, and in videos.csv.
     """
-    out, formats = Path(out), exports.parse_formats(formats)
-    if out.exists() and not out.is_dir():
-        raise StorageError(f"{out}: the output must be a folder, and this is a file")
-    clips, review = find_clips(inputs, fps, face, shot_at, skip=out), open_review(out)
-    ordinary = find_clips(baseline, fps, face, shot_at) if baseline else []
-    job = replace(_Job.of(model, false_alarms, ordinary, recognizer), page=page)
-    if fps and not any(clip.path.is_dir() for clip in clips + ordinary):
-        progress.say("--fps is for folders of frames; give the true rate of slow-motion videos with --shot-at")
-    clear_drafts(out, SCORES, f"{pages.PICTURES}/*", f"{exports.EXPORTS}/**")
-    here = scheduler is None and (jobs == 1 or len(clips) == 1)
-    # Workers have a working directory of their own.
-    tasks = [
-        (c if here else replace(c, path=c.path.absolute()), job, out.absolute(), progress if here else SILENT)
-        for c in clips
-    ]
-    finished = in_parallel(_store, tasks, jobs, scheduler)
-    outcomes = dict(finished if here else progress.each("Spotting", finished, len(clips)))
-    videos, failures = [], []
-    for index, outcome in sorted(outcomes.items()):
-        file, failure = (None, str(outcome)) if isinstance(outcome, AdsmeError) else outcome
-        videos += [(clips[index].name, file)] if file else []
-        failures += [failure] if failure else []
-    results = Results(out, videos, job.gate, failures)
-    return publish(results, formats, page, review, progress) if videos else results
+    out, formats, gate = Path(out), exports.parse_formats(formats), Gate(false_alarms)
+    check_jobs(jobs)
+    clips = _clips(inputs, fps, shot_at, face, join, progress)
+    ordinary = _baseline_clips(baseline, fps, face, clips, shot_at)
+    job = replace(_Job.of(model, ordinary, recognizer), page=page)
+    if fps and not any(clip.fps == fps for clip in clips + ordinary):
+        progress.say("--fps is for inputs that state no rate; give the true rate of slow-motion videos with --shot-at")
+    if not out.exists() and not any(os.path.lexists(clip.path) for clip in clips):  # a typing error makes no folder
+        return Results(Catalogue(out), [], [f"{clip.path}: no such file or folder" for clip in clips])
+    with open_study(out, progress, create=True) as study:
+        study.folder.check(*[pages.PAGE_FILE] * page)
+        study.own_review()  # a bad one is refused before the work
+        if gate != Gate():
+            study.catalogue.gate = asdict(gate)
+        entries = enrol(study.catalogue, clips, join is not False, progress)
+        study.save()
+        failures, files = _score(study, entries, job, jobs, scheduler)
+        study.settle()
+        published = publish(study, formats, page)
+        own = {entry.scores: entry for entry in published.entries}
+        return replace(published, entries=[own[f] for f in files if f in own], failures=failures + published.failures)
+
+
+def _clips(
+    paths: Paths, fps: float | None, shot_at: float | None, face: int | None, join: bool | None, progress: Progress
+) -> list[Clip]:
+    paths = given.as_paths(paths)
+    for rate in (fps, shot_at):
+        check_rate(paths[0], rate)
+    return given.shot_at(shot_at, find_clips(paths, fps, face, join=join, progress=progress), paths)
+
+
+def _baseline_clips(
+    baseline: Paths | None, fps: float | None, face: int | None, clips: list[Clip], shot_at: float | None
+) -> list[Clip]:
+    """A baseline is taken for slow motion only if it plays as the slow videos do."""
+    slow = [clip for clip in clips if shot_at and not clip.path.is_dir()][:1]
+    found = find_clips(baseline, fps, face, join=None) if baseline else []
+    return [replace(clip, fps=shot_at) if slow and given.plays_alike(clip, slow[0]) else clip for clip in found]
 
 
 @dataclass(frozen=True)
@@ -106,44 +132,74 @@ class _Job:
 
     spotter: Spotter
     recognizer: "Recognizer | None"
-    gate: Gate
+    baselines: list[Baseline] = field(default_factory=list)
     page: bool = False
 
     @staticmethod
-    def of(
-        model: Model,
-        false_alarms: float | None,
-        baseline: list[Clip],
-        recognizer: "str | Path | Recognizer | None",
-    ) -> "_Job":
-        if false_alarms is not None:
-            check_rate(false_alarms)
+    def of(model: Model, baseline: list[Clip], recognizer: "str | Path | Recognizer | None") -> "_Job":
         spotter, labeller = Spotter.load(model), None
         if recognizer is not None:
             from adsme_tf.recognizer import Recognizer
 
             labeller = Recognizer.load(recognizer)
-        spotter = spotter.fitted_to(baseline) if baseline else spotter
-        return _Job(spotter, labeller, Gate(false_alarms))
+        return _Job(spotter, labeller, fit_baselines(spotter, baseline))
+
+    @cached_property
+    def identities(self) -> tuple[str, list[str]]:
+        """Of the models, and of the baselines."""
+        models = short_hash(self.spotter.identity, self.recognizer and self.recognizer.identity)
+        return models, [baseline.spotter.identity for baseline in self.baselines]
 
     def spot(self, clip: Clip, watch: Callable[[Step], None] | None = None, film: Film | None = None) -> Result:
-        result = self.spotter.spot(clip, watch=watch)
+        result = spot_with(self.baselines, self.spotter, clip, watch)
+        if self.spotter.settings.features == "autoencoder":
+            from adsme_tf.networks.devices import device_in_use
+
+            result = replace(result, provenance=result.provenance | {"device": device_in_use()})
         return self.recognizer.label(result, film) if self.recognizer else result
 
 
-def _store(clip: Clip, job: _Job, out: Path, progress: Progress) -> tuple[str, str]:
-    """Score a clip unless that is done already. Gives its file in `scores`, and why it ended early if it did."""
-    footage = Footage(clip.path, clip.fps)
-    seconds = footage.expected_seconds()
-    path = clip.path.resolve()
-    file = out / SCORES / f"{short_hash(str(path))}.h5"
-    source = fingerprint(path)
-    recipe = short_hash(
-        file.name, source, clip.fps, clip.face, job.spotter.identity, job.recognizer and job.recognizer.identity
-    )
+class _Stored(NamedTuple):
+    damage: str
+    replaced: bool  # whether it had been scored in another way before
+
+
+def _score(
+    study: Study, entries: list[Entry], job: _Job, jobs: int, scheduler: str | None
+) -> tuple[list[str], list[str]]:
+    """Gives the failures, and the score files of the entries that have a result from this run."""
+    progress, out = study.folder.progress, study.folder.root.absolute()
+    here = scheduler is None and (jobs == 1 or len(entries) == 1)
+    gate = Gate(**study.catalogue.gate)
+    tasks = [(entry.clip, entry, job, gate, out, progress if here else SILENT) for entry in entries]
+    finished = in_parallel(_store, tasks, jobs, scheduler)
+    outcomes = dict(finished if here else progress.each("Spotting", finished, len(entries)))
+    failures, files, replaced = [], [], []
+    for entry, (_, outcome) in zip(entries, sorted(outcomes.items())):
+        if isinstance(outcome, AdsmeError):
+            failures.append(str(outcome))
+            if not study.catalogue.is_scored(entry):
+                entry.failure = without_folders(str(outcome), *entry.clip.paths, out / SCORES)
+            continue
+        entry.failure = outcome.damage
+        failures += [f"{entry.paths[0]}: {outcome.damage}"] * bool(outcome.damage)
+        files.append(entry.scores)
+        replaced += [entry.name] * outcome.replaced
+    if replaced:
+        more = f" and {len(replaced) - 1} more" * (len(replaced) > 1)
+        progress.say(f"note: {replaced[0]}{more}: scored again in another way, in place of the earlier scores")
+    return failures, files
+
+
+def _store(clip: Clip, entry: Entry, job: _Job, gate: Gate, out: Path, progress: Progress) -> _Stored:
+    """Score a clip, unless that is done already."""
+    seconds, file, stored = Footage.of(clip).expected_seconds(), out / SCORES / entry.scores, None
+    models, baselines = job.identities
+    method = short_hash(entry.scores, entry.content, clip.fps, clip.face, models)
+    recipe = short_hash(method, baselines)
     with suppress(StorageError):
         if (stored := load_result(file)).provenance["recipe"] == recipe:
-            return file.name, stored.timeline.damage
+            return _Stored(stored.timeline.damage, False)
 
     with closing(Film()) as film, progress.task(clip.name, seconds) as advance:
         reached = 0.0
@@ -157,15 +213,12 @@ def _store(clip: Clip, job: _Job, out: Path, progress: Progress) -> tuple[str, s
                 reached = step.time
 
         result = job.spot(clip, watch, film)
-        provenance = result.provenance | {"source": source, "recipe": recipe, "recording": _recording(clip)}
-        result = replace(result, clip=replace(clip, path=path), provenance=provenance)
+        is_another_s = baselines and not result.provenance["baseline"]
+        if is_another_s and stored and stored.provenance["baseline"] and stored.provenance.get("method") == method:
+            return _Stored(stored.timeline.damage, False)  # this person keeps the baseline of an earlier run
+        facts = {"source": entry.fingerprint, "method": method, "recipe": recipe, "recording": entry.recording}
+        result = replace(result, provenance=result.provenance | facts)
         save_result(file, result)
         if job.page:
-            pages.add_pictures(job.gate.applied(result), out, [], film)
-    return file.name, result.timeline.damage
-
-
-def _recording(clip: Clip) -> str:
-    """What a review's decisions belong to. The letter keeps a spreadsheet from taking it for a number."""
-    files = list(numbered_images(clip.path).values()) if clip.path.is_dir() else [clip.path]
-    return f"r{short_hash(checksum(files), clip.face)}"
+            pages.add_pictures(gate.applied(result), out, [], film)
+    return _Stored(result.timeline.damage, stored is not None and stored.candidates != result.candidates)

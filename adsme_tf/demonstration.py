@@ -1,12 +1,15 @@
 """The demo: a public-domain portrait, animated with three known movements amid ordinary behaviour."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from adsme_tf.anatomy import Action
 from adsme_tf.batch import spot_all
 from adsme_tf.files import write_table
+from adsme_tf.folders import open_folder
 from adsme_tf.footage.writing import write_video
+from adsme_tf.model_folder import holds
 from adsme_tf.output.store import Results
 from adsme_tf.progress import SILENT, Progress
 from adsme_tf.synthesis.animator import Camera, animate
@@ -31,23 +34,38 @@ _ORDINARY = Script(
 
 
 def demo_clip(folder: str | Path) -> Path:
-    """Write the clip, with its planted movements in a manifest beside it."""
-    video, camera = Path(folder) / VIDEO_FILE, Camera()
-    script = replace(_ORDINARY, events=list(PLANTED.values()))
-    write_video(video, animate(load_portrait(portrait_files()[0]), script, camera), camera.fps)
+    """Write the clip, with its planted movements in a manifest beside it, unless both are there already."""
+    camera, script = Camera(), replace(_ORDINARY, events=list(PLANTED.values()))
     labels = [label_of(movement, camera.fps, emotion) for emotion, movement in PLANTED.items()]
     rows = [[VIDEO_FILE, label.onset, label.apex, label.offset, label.emotion] for label in labels]
-    write_table(Path(folder) / LABELS_FILE, ["video", "onset", "apex", "offset", "emotion"], rows)
-    return video
+    with open_folder(folder) as out:
+        if not (out.root / LABELS_FILE).exists():
+            out.check(VIDEO_FILE)
+        # This is refused unless the manifest is the demo's, and then the clip beside it is too.
+        out.write(LABELS_FILE, partial(write_table, header=["video", "onset", "apex", "offset", "emotion"], rows=rows))
+        if not (out.root / VIDEO_FILE).exists():
+            frames = animate(load_portrait(portrait_files()[0]), script, camera)
+            out.write(VIDEO_FILE, partial(write_video, frames=frames, fps=camera.fps))
+    return Path(folder) / VIDEO_FILE
 
 
 def demo(out: str | Path, recognize: bool = False, progress: Progress = SILENT) -> Results:
     """Render the clip into `out` and spot it. `recognize` also trains a stand-in recogniser to label events."""
     out, recognizer = Path(out), None
-    if recognize:
-        from adsme_tf.recognition.training import train_recognizer
-        from adsme_tf.synthesis.stand_in import synthesize
+    with open_folder(out, progress):
+        if recognize:
+            from adsme_tf.recognition.training import train_recognizer
+            from adsme_tf.recognizer import Recognizer
+            from adsme_tf.synthesis.stand_in import synthesize
 
-        stand_in = synthesize(out / "stand-in", "manifest", subjects=4, progress=progress)
-        recognizer = train_recognizer(stand_in, out / "recognizer", protocols=(), progress=progress)
-    return spot_all(demo_clip(out), out, recognizer=recognizer, progress=progress)
+            stand_in, model = (
+                synthesize(out / "stand-in", "manifest", subjects=4, progress=progress),
+                out / "recognizer",
+            )
+            is_trained = holds(model, "recognizer")
+            recognizer = (
+                Recognizer.load(model)
+                if is_trained
+                else train_recognizer(stand_in, model, protocols=(), progress=progress)
+            )
+        return spot_all(demo_clip(out).absolute(), out, recognizer=recognizer, progress=progress)

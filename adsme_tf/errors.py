@@ -13,5 +13,9 @@ class StorageError(AdsmeError):
     """A model, cache or score file is missing, damaged or from a newer release."""
 
 
+class WriteError(StorageError):
+    """A file could not be written, as on a full disk. It ends a batch, since every other input would fail alike."""
+
+
 class SheetError(AdsmeError):
     """A manifest, label sheet or database cannot be understood."""

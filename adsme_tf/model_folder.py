@@ -1,15 +1,17 @@
 """A model on disk: `model.json` for settings and provenance, HDF5 for numbers. Loading runs no pickle and no code."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from adsme_tf.errors import StorageError
-from adsme_tf.files import clear_drafts, read_arrays, reading_hdf5, reading_json, write_arrays, write_json, writing_hdf5
+from adsme_tf.files import kind_of, read_arrays, reading_hdf5, reading_json, write_arrays, write_json, writing_hdf5
+from adsme_tf.folders import REPLACE, Folder, open_folder
 
 VERSION = 1
 MODEL_FILE = "model.json"
@@ -18,27 +20,37 @@ Arrays = Mapping[str, Sequence[np.ndarray]]
 
 def holds(folder: Path, kind: str) -> bool:
     """Whether a model of this kind was saved here, whole or not."""
-    return (folder / MODEL_FILE).is_file() and f'"kind": "{kind}"'.encode() in (folder / MODEL_FILE).read_bytes()
+    return kind_of(folder / MODEL_FILE) == kind
 
 
-def check_model_folder(folder: Path, kind: str) -> None:
-    """Fail before hours of training, not after them; and never write over another program's `model.json`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    clear_drafts(folder)
-    if (folder / MODEL_FILE).exists() and not holds(folder, kind):
-        raise StorageError(f"{folder}: holds a model that is not a {kind}; choose another folder")
+def check_model_folder(folder: Folder, kind: str, replace: bool) -> None:
+    """Fail before hours of training, not after them. A finished model is replaced only on request."""
+    folder.check(MODEL_FILE)
+    if (folder.root / MODEL_FILE).exists():
+        if not holds(folder.root, kind):
+            raise StorageError(f"{folder.root}: holds a model that is not a {kind}; choose another folder")
+        if not replace:
+            raise StorageError(f"{folder.root}: holds another finished model; choose a new folder, or {REPLACE}")
 
 
-def save_model(folder: Path, kind: str, about: dict[str, Any], arrays: Arrays) -> None:
+def save_model(root: Path, kind: str, about: dict[str, Any], arrays: Arrays, replace: bool) -> None:
     """The numbers go under a name made from their content and the JSON goes last, so an old model stays whole."""
-    name = f"weights-{digest(arrays)}.h5"
-    with writing_hdf5(folder / name, "weights", VERSION) as file:
-        for group, members in arrays.items():
-            write_arrays(file, group, members)
-    write_json(folder / MODEL_FILE, kind, VERSION, about | {"weights": name})
-    for old in folder.glob("weights-" + "[0-9a-f]" * 12 + ".h5"):
-        if old.name != name:
-            old.unlink()
+    name, old = f"weights-{digest(arrays)}.h5", {}
+
+    def write_weights(path: Path) -> None:
+        with writing_hdf5(path, "weights", VERSION) as file:
+            for group, members in arrays.items():
+                write_arrays(file, group, members)
+
+    with open_folder(root) as folder:
+        with suppress(StorageError), reading_json(root / MODEL_FILE, kind, VERSION) as stored:
+            old = stored
+        is_this_one = old.get("weights") == name and old.get("settings") == json.loads(json.dumps(about["settings"]))
+        check_model_folder(folder, kind, replace or is_this_one)
+        folder.write(name, write_weights)
+        folder.write(MODEL_FILE, lambda path: write_json(path, kind, VERSION, about | {"weights": name}))
+        if old.get("weights", name) != name:
+            folder.remove(Path(old["weights"]).name)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
 from queue import SimpleQueue
 from typing import Any, TypeVar, cast
 
-from adsme_tf.errors import AdsmeError
+from adsme_tf.errors import AdsmeError, WriteError
 
 Outcome = TypeVar("Outcome")
 Task = tuple[Any, ...]  # a job's arguments; the first is the clip
@@ -18,17 +18,22 @@ _IDLE_S = 20  # after which a worker ends, so that none outlives a killed run
 def in_parallel(
     job: Callable[..., Outcome], tasks: Sequence[Task], jobs: int = 1, scheduler: str | None = None
 ) -> Iterator[tuple[int, Outcome | AdsmeError]]:
-    """Each task's index and outcome, as they finish. A failure is an outcome, so that it stops no other task.
+    """Each task's index and outcome, as they finish. A failure is an outcome, so that it stops no other task; but
+    a `WriteError` stops them all.
 
     `jobs` is a number of processes, or 0 for one on each core.
     """
-    if jobs < 0:
-        raise AdsmeError(f"jobs must be 0 (one for each core) or more, not {jobs}")
+    check_jobs(jobs)
     if scheduler:
         return _on_cluster(job, tasks, scheduler)
     if jobs != 1 and len(tasks) > 1:
         return _on_cores(job, tasks, jobs)
     return ((index, _attempt(job, task)) for index, task in enumerate(tasks))
+
+
+def check_jobs(jobs: int) -> None:
+    if jobs < 0:
+        raise AdsmeError(f"jobs must be 0 (one for each core) or more, not {jobs}")
 
 
 def prefetched(items: Iterable[Outcome], ahead: int = 3) -> Iterator[Outcome]:
@@ -47,6 +52,8 @@ def prefetched(items: Iterable[Outcome], ahead: int = 3) -> Iterator[Outcome]:
 def _attempt(job: Callable[..., Outcome], task: Task) -> Outcome | AdsmeError:
     try:
         return job(*task)
+    except WriteError:
+        raise
     except AdsmeError as error:
         return error
     except OSError as error:
@@ -121,6 +128,8 @@ def _on_cluster(
             index = futures.pop(future)
             try:
                 yield index, future.result()
+            except WriteError:
+                raise
             except distributed.KilledWorker:
                 yield index, _lost(tasks[index])
             except Exception as error:

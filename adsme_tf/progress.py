@@ -27,4 +27,14 @@ class Progress:
         """Something that the user should know."""
 
 
+class Notes(Progress):
+    """Keeps the notes that it is told."""
+
+    def __init__(self) -> None:
+        self.said: list[str] = []
+
+    def say(self, message: str) -> None:
+        self.said.append(message.removeprefix("note: "))
+
+
 SILENT = Progress()

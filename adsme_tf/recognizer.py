@@ -50,17 +50,20 @@ class Recognizer:
     def identity(self) -> str:
         return short_hash(self.settings, self.classes, digest({"classifier": self.weights}))
 
-    def export(self, folder: str | Path) -> Path:
+    def export(self, folder: str | Path, replace: bool = False) -> Path:
         """Write a TensorFlow SavedModel with the signature `classify`."""
         if self.settings.classifier == "svm":
             raise AdsmeError("an SVM is not a network; only cnn10 and alexnet export as SavedModels")
         from adsme_tf.networks.export import export_classifier
 
-        return export_classifier(self._classifier.model, self.classes, Path(folder))  # type: ignore[attr-defined]
+        return export_classifier(self._classifier.model, self.classes, Path(folder), self.identity, replace)  # type: ignore[attr-defined]
 
-    def save(self, folder: str | Path) -> None:
+    def save(self, folder: str | Path, replace: bool = False) -> None:
+        """Another model in the folder is replaced only with `replace`."""
         about = {"settings": asdict(self.settings), "classes": self.classes, "shape": self.shape}
-        save_model(Path(folder), "recognizer", about | {"provenance": self.provenance}, {"classifier": self.weights})
+        save_model(
+            Path(folder), "recognizer", about | {"provenance": self.provenance}, {"classifier": self.weights}, replace
+        )
 
     @staticmethod
     def load(model: "str | Path | Recognizer") -> "Recognizer":

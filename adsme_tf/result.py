@@ -1,18 +1,19 @@
 """What spotting one video gives: its events, and the scores that they were picked from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from adsme_tf.errors import AdsmeError
-from adsme_tf.events import Clip, Event
+from adsme_tf.decisions import Decision, judged
+from adsme_tf.events import REJECTED, Clip, Event, Label
+from adsme_tf.files import fingerprint
 from adsme_tf.footage.excerpts import Excerpt, Film, gather, view_of
 from adsme_tf.footage.seeking import frames_at
-from adsme_tf.footage.sequences import Timeline
+from adsme_tf.footage.timeline import Timeline
 from adsme_tf.geometry import Pose
-from adsme_tf.postprocess.calibration import Calibration
+from adsme_tf.postprocess.calibration import Calibration, check_threshold
 from adsme_tf.postprocess.reasons import Reason
 from adsme_tf.series import nearest, runs, track_slices
 
@@ -39,25 +40,57 @@ class Result:
     calibration: Calibration
     threshold: float
     provenance: dict[str, Any] = field(default_factory=dict)
-    reviewed: list[Event] | None = None  # the events as a review left them
+    reviewed: list[Event] | None = None  # the accepted and the undecided events, where there is a review
+    rejected: list[Event] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
 
     @property
     def events(self) -> list[Event]:
         return self.above(self.threshold) if self.reviewed is None else self.reviewed
+
+    @property
+    def face(self) -> int:
+        """The face that was followed, from 1 at the picture's left."""
+        return self.timeline.face
+
+    @property
+    def status(self) -> str:
+        """`ok`, or `partial` if some of the recording could not be read."""
+        return "partial" if self.timeline.damage else "ok"
 
     def above(self, threshold: float) -> list[Event]:
         return [event for event in self.candidates if event.score > threshold]
 
     def with_threshold(self, threshold: float) -> "Result":
         """The same scores under a threshold of one's own."""
-        if not 0 <= threshold < np.inf:
-            raise AdsmeError(f"the threshold must be a score from 0 up, not {threshold:g}")
-        return replace(self, threshold=threshold, provenance=self.provenance | {"false_alarms": None})
+        check_threshold(threshold)
+        return self._under(threshold, None)
 
     def with_false_alarms(self, per_minute: float) -> "Result":
         """The same scores under the threshold that normal footage passes this often."""
-        provenance = self.provenance | {"false_alarms": per_minute}
-        return replace(self, threshold=self.calibration.threshold(per_minute), provenance=provenance)
+        return self._under(self.calibration.threshold(per_minute), per_minute)
+
+    def _under(self, threshold: float, false_alarms: float | None) -> "Result":
+        """Verdicts stay; the undecided events are those that pass the new threshold."""
+        result = replace(self, threshold=threshold, provenance=self.provenance | {"false_alarms": false_alarms})
+        return result if self.reviewed is None else result.with_decisions(self.decisions)
+
+    def with_decisions(self, decisions: list[Decision]) -> "Result":
+        """The same scores under a review: every event is then accepted or undecided, or else is in `rejected`."""
+        events = judged(self.candidates, self.threshold, decisions, self._corrected)
+        kept, rejected = ([e for e in events if (e.decision == REJECTED) == wanted] for wanted in (False, True))
+        return replace(self, reviewed=kept, rejected=rejected, decisions=decisions)
+
+    def _corrected(self, found: Event | None, label: Label) -> Event:
+        """A candidate at a reviewer's frames; or an event of their own, placed at the nose."""
+        onset, apex, offset = label.onset, label.apex, label.offset
+        if apex is None:
+            apex = found.apex if found and onset <= found.apex <= offset else (onset + offset) // 2
+        onset_s, apex_s, offset_s = (round(self.timeline.time_of(frame), 4) for frame in (onset, apex, offset))
+        if found is None:
+            nose, score = self.pose_at(apex_s).to_pixels(0.5j), float(self.curve[nearest(self.time, apex_s)])
+            found = Event(0, 0, 0, 0, 0, 0, round(score, 3), "", round(nose.real, 1), round(nose.imag, 1), "")
+        return replace(found, onset=onset, apex=apex, offset=offset, onset_s=onset_s, apex_s=apex_s, offset_s=offset_s)
 
     @property
     def tracks(self) -> list[slice]:
@@ -88,7 +121,7 @@ class Result:
         """What the user should know before trusting the events."""
         gaps = self.spans["unscored"]
         listed = ", ".join(f"{start:.1f}-{end:.1f} s" for start, end in gaps[:5]) + (", ..." if gaps[5:] else "")
-        unscored = f"not scored, for want of a face to follow: {listed}" if gaps else ""
+        unscored = f"not scored, since no face was tracked: {listed}" if gaps else ""
         return [note for note in (self.timeline.damage, *self.timeline.notes, unscored) if note]
 
     @property
@@ -97,13 +130,19 @@ class Result:
         sources = {"spotter": self.provenance.get("stand_in"), "recogniser": self.provenance.get("recognizer_stand_in")}
         return [f"The {model} was trained on: {stand_in}" for model, stand_in in sources.items() if stand_in]
 
-    def intervals(self, gap: float = 0.0) -> list[tuple[float, float, Event]]:
+    def intervals(self, gap: float = 0.0, rejected: bool = False) -> list[tuple[float, float, Event]]:
         """Each event on a player's clock, to the end of its last frame but `gap` seconds clear of the next event."""
-        events, timeline = self.events, self.timeline
+        events, timeline = self.rejected if rejected else self.events, self.timeline
         starts = [timeline.played(event.onset_s) for event in events]
         ends = [timeline.played(timeline.time_of(event.offset + 1)) for event in events]
         limits = [*(start - gap for start in starts[1:]), np.inf]
         return list(zip(starts, map(min, ends, limits), events))
+
+    @property
+    def has_its_footage(self) -> bool:
+        """Whether the recording is still where it was, and as it was, when it was scored into a study."""
+        paths = self.clip.paths
+        return all(path.exists() for path in paths) and fingerprint(*paths) == self.provenance["source"]
 
     def pose_at(self, time: float) -> Pose:
         return Pose(*map(complex, self.pose[nearest(self.time, time)]))
@@ -136,28 +175,36 @@ class Result:
 
         return plot_result(self)
 
-    @property
-    def columns(self) -> list[str]:
-        """The header of `events.csv`; `emotion` is there only if a recogniser was."""
-        hidden = ("note",) if self.provenance.get("recognizer_id") else ("note", "emotion")
-        return ["video", *(column.name for column in fields(Event) if column.name not in hidden)]
-
-    @property
-    def rows(self) -> list[list[Any]]:
-        """The events under `columns`."""
-        columns = self.columns[1:]
-        return [[self.clip.name, *(getattr(event, column) for column in columns)] for event in self.events]
-
     def to_dataframe(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame(self.rows, columns=self.columns)
+        columns, rows = table_of([self])
+        return pandas.DataFrame(rows, columns=columns)
 
     def __repr__(self) -> str:
-        lines = [f"  {e.onset_s:.2f}-{e.offset_s:.2f} s  score {e.score:.1f}  {e.movement}" for e in self.events]
+        lines = [
+            f"  {e.onset_s:.2f}-{e.offset_s:.2f} s  score {e.score:.1f}  {e.movement}  {e.decision}".rstrip()
+            for e in self.events
+        ]
         return "\n".join([f"{self.clip.name}: {len(lines)} events in {self.scored_seconds:.1f} s", *lines])
 
     def _repr_html_(self) -> str:
-        from adsme_tf.output.pages import render
+        from adsme_tf.output.pages import render_table
 
-        return render("table.html", results=[self])
+        return render_table([self])
+
+
+def table_of(results: Iterable[Result]) -> tuple[list[str], list[list[Any]]]:
+    """The columns of `events.csv` and a row for each event.
+
+    `emotion` is there only if a recogniser or a review was, and `decision` and `note` only after a review.
+    """
+    records, optional = [], dict.fromkeys(("emotion", "decision", "note"), False)
+    for result in results:
+        records += [vars(event) | {"video": result.clip.name, "face": result.face} for event in result.events]
+        optional["emotion"] |= bool(result.provenance.get("recognizer_id"))
+        if result.reviewed is not None:
+            optional = dict.fromkeys(optional, True)
+    measured = [column.name for column in fields(Event) if column.name not in optional]
+    columns = [name for name in ("video", *measured, "emotion", "face", "decision", "note") if optional.get(name, True)]
+    return columns, [[record[column] for column in columns] for record in records]

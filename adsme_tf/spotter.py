@@ -1,7 +1,7 @@
 """The object that users hold to find events: apply, calibrate, save, load and export."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 
 from adsme_tf.config import Settings
 from adsme_tf.errors import AdsmeError, FootageError, StorageError
-from adsme_tf.events import Clip, shared_frames
+from adsme_tf.events import Clip, touched
 from adsme_tf.files import short_hash
 from adsme_tf.footage.sequences import SequenceReader
 from adsme_tf.footage.tracking import Step
@@ -40,6 +40,23 @@ _SCORING = ("convolutions", "input_gates", "recurrence", "density", "mixtures")
 _scorers: dict[tuple[Settings, str], BlockScorer] = {}
 
 
+class _LiveWeights(Mapping[str, list[np.ndarray]]):
+    """A model's one set of weights: those of each Keras part once it is built, and the stored ones until then."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.stored = dict(weights)
+        self.network: Autoencoder | None = None
+
+    def __getitem__(self, name: str) -> list[np.ndarray]:
+        return (self.network and self.network.built_weights(name)) or self.stored[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.stored)
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+
 @dataclass(frozen=True, repr=False)
 class Spotter:
     """A fitted model. `train` makes one, and `Spotter.load()` gives the bundled one."""
@@ -49,6 +66,9 @@ class Spotter:
     mixtures: Mixtures | None = None
     calibration: Calibration = _UNCALIBRATED
     provenance: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "weights", _LiveWeights(self.weights))
 
     def spot(
         self, video: str | Path | Clip, fps: float | None = None, watch: Callable[[Step], None] | None = None
@@ -80,11 +100,9 @@ class Spotter:
         """With its gate set on the normal parts of these clips."""
         return replace(self, calibration=calibration_of(map(self.spot_cached, progress.each("Calibrating", clips))))
 
-    def fitted_to(self, baseline: list[Clip]) -> "Spotter":
+    def fitted_to(self, footage: list[tuple[Clip, Scored]]) -> "Spotter":
         """For one person, from their ordinary footage: their habits score lower, and the gate leans their way."""
-        scored = [self.score(clip) for clip in baseline]
-        if damage := next((part.timeline.damage for part in scored if part.timeline.damage), ""):
-            raise FootageError(damage)
+        baseline, scored = zip(*footage)
         seconds = sum(self.decide(clip, part).scored_seconds for clip, part in zip(baseline, scored))
         if seconds < MIN_BASELINE_S:
             raise FootageError(
@@ -97,41 +115,44 @@ class Spotter:
         own = calibration_of(fitted.decide(replace(clip, subject="own"), part) for clip, part in zip(baseline, scored))
         return replace(fitted, calibration=self.calibration.blended(own, seconds / (seconds + _TRUSTED_S)))
 
-    @cached_property
+    @property
     def scorer(self) -> BlockScorer:
         """Shared by every spotter with these numbers, since a worker gets a new copy of one with each video."""
-        key = self.settings, digest({name: arrays for name, arrays in self._arrays().items() if name in _SCORING})
-        if key not in _scorers:
+        arrays = {name: members for name, members in self._arrays().items() if name in _SCORING}
+        if (key := (self.settings, digest(arrays))) not in _scorers:
             _scorers.clear()
-        return _scorers.setdefault(key, BlockScorer(self.settings, self.weights, self.mixtures))
+        return _scorers.setdefault(key, BlockScorer(self.settings, arrays, self.mixtures))
 
     @cached_property
     def network(self) -> "Autoencoder":
-        """The Keras models: `encoder`, `decoder`, `whole` and their parts."""
+        """The Keras models: `encoder`, `decoder`, `whole` and their parts. Weights set on them are the spotter's."""
         if self.settings.features != "autoencoder":
             raise AdsmeError(
                 f"the {self.settings.name} model has no network: its features are {self.settings.features}"
             )
         from adsme_tf.networks.autoencoder import Autoencoder
 
-        return Autoencoder(self.settings, self.weights)
+        assert isinstance(self.weights, _LiveWeights)
+        self.weights.network = Autoencoder(self.settings, self.weights.stored)
+        return self.weights.network
 
-    @cached_property
+    @property
     def identity(self) -> str:
         """Changes whenever the scores would."""
         return short_hash(__version__, self.settings, digest(self._arrays()))
 
-    def export(self, folder: str | Path) -> Path:
+    def export(self, folder: str | Path, replace: bool = False) -> Path:
         """Write a TensorFlow SavedModel with the signatures `encode`, `reconstruct` and `log_likelihood`."""
         network = self.network
         from adsme_tf.networks.export import export_spotter
 
         assert self.mixtures is not None
-        return export_spotter(network, self.mixtures, self.weights.get("density"), Path(folder))
+        return export_spotter(network, self.mixtures, self.weights.get("density"), Path(folder), self.identity, replace)
 
-    def save(self, folder: str | Path) -> None:
+    def save(self, folder: str | Path, replace: bool = False) -> None:
+        """Another model in the folder is replaced only with `replace`."""
         about = {"settings": asdict(self.settings), "provenance": self.provenance}
-        save_model(Path(folder), "spotter", about, self._arrays())
+        save_model(Path(folder), "spotter", about, self._arrays(), replace)
 
     @staticmethod
     def load(model: "str | Path | Spotter | None" = None) -> "Spotter":
@@ -151,7 +172,9 @@ class Spotter:
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers get the numbers and build their own graphs."""
-        return {name: value for name, value in vars(self).items() if name not in ("scorer", "network")}
+        return {name: value for name, value in vars(self).items() if name != "network"} | {
+            "weights": _LiveWeights(self.weights)
+        }
 
     def _arrays(self) -> dict[str, list[np.ndarray]]:
         parts = {"calibration": self.calibration, "mixtures": self.mixtures}
@@ -167,8 +190,8 @@ def calibration_of(results: Iterable[Result]) -> Calibration:
     scores: dict[str, list[float]] = defaultdict(list)
     minutes: dict[str, float] = defaultdict(float)
     for result in results:
-        labels, person = result.clip.micro, result.clip.person
-        normal = [e.score for e in result.candidates if not any(shared_frames(e, label) for label in labels)]
+        labelled, person = touched(result.candidates, result.clip.not_normal), result.clip.person
+        normal = [event.score for index, event in enumerate(result.candidates) if index not in labelled]
         scores[person] += normal or _highest_between_labels(result)
         minutes[person] += result.scored_seconds / 60
     return Calibration.of([(scores[person], minutes[person]) for person in minutes])
@@ -177,7 +200,7 @@ def calibration_of(results: Iterable[Result]) -> Calibration:
 def _highest_between_labels(result: Result) -> list[float]:
     """The paper's intervals can be so wide that all of a short clip's touch its label. The gate must still learn."""
     away = np.ones(len(result.time), bool)
-    for label in result.clip.micro:
+    for label in result.clip.not_normal:
         onset, offset = map(result.timeline.time_of, (label.onset, label.offset))
         away &= (result.time < onset) | (result.time > offset)
     return [float(result.curve[away].max())] if result.clip.micro and away.any() else []

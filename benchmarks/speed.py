@@ -19,6 +19,7 @@ import numpy as np
 
 import adsme_tf
 from adsme_tf.evaluation.tables import Table
+from adsme_tf.footage.containers import open_video
 from adsme_tf.footage.frames import Footage
 from adsme_tf.footage.writing import write_video
 
@@ -87,7 +88,7 @@ def refilmed(source: Path, path: Path, size: tuple[int, int], fps: float, second
 
 def decode(path: Path) -> int:
     """On every core, converting nothing."""
-    with Footage(path).open() as container:
+    with open_video(path) as container:
         return sum(1 for _ in container.decode(video=0))
 
 

@@ -58,7 +58,9 @@ def build(footage: Path, portraits: Path, work: Path) -> None:
         spotter = train(cache, work / name, split=split, progress=Bars())
         # Two people are too few to set a gate on, so it rests on all the footage.
         spotter = spotter.calibrated(cache.clips, Bars())
-        replace(spotter, provenance=spotter.provenance | {"card": "docs/model-card.md"}).save(BUNDLED / name)
+        replace(spotter, provenance=spotter.provenance | {"card": "docs/model-card.md"}).save(
+            BUNDLED / name, replace=True
+        )
         print(name, "threshold", Spotter.load(name).calibration.threshold(spotter.settings.false_alarms))
 
 

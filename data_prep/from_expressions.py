@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from adsme_tf.files import write_table
-from adsme_tf.footage.frames import VIDEO_SUFFIXES
+from adsme_tf.footage.containers import VIDEO_SUFFIXES
 from adsme_tf.footage.inputs import subfolders
 from adsme_tf.footage.pictures import IMAGE_SUFFIXES, visible_files
 

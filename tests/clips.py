@@ -1,6 +1,7 @@
 """Making the videos that tests need, awkward ones included."""
 
 import csv
+import shutil
 from fractions import Fraction
 from functools import cache
 
@@ -78,6 +79,25 @@ def assert_found(result, movements=EVENTS, slack=0.1):
     assert len(result.events) == len(movements), result
     for event, movement in zip(result.events, movements):
         assert abs(event.onset_s - movement.onset) <= slack and abs(event.offset_s - movement.offset) <= slack, event
+
+
+def write_review(path, result, verdicts, subject=""):
+    """As the page saves one. `verdicts` are events, each with its decision."""
+    rows = [[result.clip.name, subject, e.onset, e.offset, verdict, result.clip.recording] for e, verdict in verdicts]
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["video", "subject", "onset", "offset", "decision", "recording"], *rows])
+    return path
+
+
+def copied(source, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return shutil.copyfile(source, path)
+
+
+def contents(folder):
+    """Every file below a folder, but for its lock and ledger."""
+    files = (path for path in folder.rglob("*") if path.is_file() and ".adsme" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def read_csv(path):

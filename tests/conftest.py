@@ -38,6 +38,19 @@ def video(frames, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def other_frames():
+    """Another person, with the same two movements."""
+    return frames_of(script(EVENTS), person=1)
+
+
+@pytest.fixture(scope="session")
+def other_video(other_frames, tmp_path_factory):
+    path = tmp_path_factory.mktemp("video") / "other.mp4"
+    write_video(path, other_frames, 30)
+    return path
+
+
+@pytest.fixture(scope="session")
 def result(video):
     return adsme_tf.spot(video)
 

@@ -93,10 +93,11 @@ def test_a_rerun_skips_only_what_is_unchanged(videos, tmp_path):
         return sum(path.stat().st_mtime_ns != before.get(path) for path in tmp_path.glob("out/scores/*.h5"))
 
     assert [rescored(), rescored(), rescored(false_alarms=5)] == [2, 0, 0]
-    shutil.copy(inputs[0], inputs[1])
-    assert rescored() == 1
     next(tmp_path.glob("out/scores/*.h5")).write_bytes(b"damaged")
     assert [rescored(), rescored(model="flow")] == [1, 2]
+    os.utime(inputs[0], (0, 0))
+    shutil.copy(max(videos.iterdir()), inputs[1])
+    assert rescored(model="flow") == 1
 
 
 @pytest.mark.parametrize("number", [2, 9], ids=["ctrl-c", "kill"])
@@ -125,7 +126,7 @@ def test_a_full_disk_leaves_earlier_outputs_whole(local, tmp_path, monkeypatch):
         patch.setattr(Path, "write_text", half_written)
         for write in (
             lambda: adsme_tf.report(folder, threshold=9),
-            lambda: adsme_tf.Spotter.load("flow").save(tmp_path / "model"),
+            lambda: adsme_tf.Spotter.load("flow").save(tmp_path / "model", replace=True),
         ):
             with pytest.raises(AdsmeError, match="could not be written .No space"):
                 write()

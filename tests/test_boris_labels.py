@@ -39,7 +39,7 @@ def frames(tmp_path, *events):
 @pytest.mark.parametrize("offset", [0.0, 3600.1, -1.5])
 def test_a_time_offset_is_taken_off(tmp_path, offset):
     events = event(0, 0.2, **ONE, offset=offset), event(1, 1.4, **ONE, offset=offset)
-    assert frames(tmp_path, *events) == {"a;1.mp4": [(0, 4), (25, 34)]}
+    assert frames(tmp_path, *events) == {"C:/study/a;1.mp4": [(0, 4), (25, 34)]}
 
 
 @pytest.mark.parametrize("offset", [0.0, 7.3])

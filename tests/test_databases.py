@@ -10,13 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import adsme_tf
-from adsme_tf.databases import sheets
+from adsme_tf.databases import worksheets
 from adsme_tf.databases.layouts import read_source
+from adsme_tf.databases.rows import Row
 from adsme_tf.databases.splits import default_split, leave_one_subject_out
 from adsme_tf.errors import SheetError
 from adsme_tf.evaluation.metrics import iou
 from adsme_tf.events import Label
-from adsme_tf.footage.pictures import numbered_images
+from adsme_tf.footage.frame_folders import numbered_images
 
 CLEAN = [("a.mp4", "1", (Label(46, 60, 50, "disgust"), Label(100, 120))), ("b é.mp4", "2", ())]
 
@@ -28,6 +29,7 @@ CLEAN = [("a.mp4", "1", (Label(46, 60, 50, "disgust"), Label(100, 120))), ("b é
         ("casme2", "sub02/EP02_01f", 200, 3, []),
         ("smic-e", "s03/s3_po_01", 100, 6, ["row 3: the offset 5 comes before", "row 5: no folder"]),
         ("casme-squared", "s15/15_0101disgustingteath", 30, 6, []),
+        ("casme-cubed", "spNO.1/a/color", 30, 6, []),
         ("samm-long", "001_1", 200, 3, []),
     ],
 )
@@ -54,7 +56,7 @@ def test_spotting_databases(tmp_path, layout, first, fps, micro, problems):
 )
 def test_releases_without_normal_frames_serve_recognition_only(tmp_path, refused, layout, emotions, advice):
     source = read_source(adsme_tf.synthesize(tmp_path / "db", layout, subjects=3, clips=1))
-    named = sorted(clip.emotion or clip.labels[0].emotion for clip in source.clips)
+    named = sorted(clip.emotion or clip.labels[0].emotion.lower() for clip in source.clips)
     assert source.layout == layout and named == sorted(emotions) and source.problems == []
     assert all(label.apex is None or label.apex in numbered_images(c.path) for c in source.clips for label in c.labels)
     refused(["prepare", tmp_path / "db", "--out", tmp_path / "cache"], advice)
@@ -92,7 +94,7 @@ def test_a_sheet_without_a_header_may_be_moved_aside_but_needs_its_types(tmp_pat
 
 @given(st.integers(10**6, 10**10), st.sampled_from(",. "))
 def test_frames_with_several_groups_of_thousands(frame, sign):
-    assert sheets.Row("a.csv", 2, {"onset": f"{frame:,}".replace(",", sign)}).whole("onset") == frame
+    assert Row("a.csv", 2, {"onset": f"{frame:,}".replace(",", sign)}).whole("onset") == frame
 
 
 def test_synthesize_leaves_a_user_s_folder_alone(tmp_path, refused):
@@ -129,7 +131,7 @@ def facts(path):
     [
         "video,subject,onset,apex,offset,emotion\na.mp4,1,46,50,60,disgust\na.mp4,1,100,,120,\nb é.mp4,2,,,,\n",
         "\ufeffVideo;Subject;Onset;Apex;Offset;Emotion\r\n"
-        "a.mp4;01;46,0;50;60;Disgust\r\na.mp4;1;100;/;120;\r\nb é.mp4;2;;;;",
+        "a.mp4;1;46,0;50;60;disgust\r\na.mp4;01;100;/;120;\r\nb é.mp4;2;;;;",
         "Study 4, coded in May\n\nVIDEO\tSubject \tOnset frame\tApex frame\tOffset frame\tEmotion\t\n"
         "a.mp4\t1\t46.0\t50\t'60\t disgust\t\n\t\t\t\n.\\a.mp4\t\t100\tn/a\t120\nb é.mp4\t2\n\n",
         'sep=,\nemotion, offset, extra, video, onset, apex, subject\n"disgust", 60,"x, y", a.mp4, 46, 50, 1\n'
@@ -148,7 +150,7 @@ def test_sheets_as_people_save_them(tmp_path, text):
     ("text", "value"), [("1\xa0100", 1100), ("1,203.4", 1203.4), ("1.203,4", 1203.4), ("1,5", 1.5)]
 )
 def test_grouped_digits(tmp_path, text, value):
-    assert sheets.Row(tmp_path, 1, {"time": text}).decimal("time") == value
+    assert Row(tmp_path, 1, {"time": text}).decimal("time") == value
 
 
 def test_a_workbook(tmp_path):
@@ -169,8 +171,7 @@ def test_an_opendocument_workbook(tmp_path):
     pd.read_csv(io.StringIO(text)).to_excel(tmp_path / "a.ods", engine="odf")
     assert facts(tmp_path / "a.ods") == CLEAN
     pd.read_csv(io.StringIO(text), index_col=["video", "subject"]).to_excel(tmp_path / "merged.ods", engine="odf")
-    with pytest.raises(SheetError, match="merged.ods: cells that are merged"):
-        read_source(tmp_path / "merged.ods")
+    assert facts(tmp_path / "merged.ods") == CLEAN
 
 
 def test_unusable_rows_are_listed_by_number(tmp_path):
@@ -199,6 +200,6 @@ def test_unreadable_sheets_name_the_cause(tmp_path, content, cause):
 
 def test_a_sheet_past_the_limit_is_refused(tmp_path):
     with open(tmp_path / "labels.csv", "wb") as file:
-        file.truncate(sheets.MAX_SHEET_BYTES + 1)
+        file.truncate(worksheets.MAX_SHEET_BYTES + 1)
     with pytest.raises(SheetError, match="limit"):
         read_source(tmp_path / "labels.csv")

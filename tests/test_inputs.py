@@ -253,7 +253,9 @@ def test_what_cannot_be_spotted_gets_one_line(tmp_path, frames, refused):
     causes |= {"one.jpg": "single picture", "five.mp4": "only 5 frames", "black.mp4": "no face", "noise.mp4": "no face"}
     for name, cause in (causes | {"sound.wav": "no video"}).items():
         refused(["spot", tmp_path / name, "--out", tmp_path / "out"], name, cause)
-    assert not (tmp_path / "out").exists()
+        assert (tmp_path / "out").exists() == (name != "missing.mp4")  # a typing error makes no folder
+    rows = read_csv(tmp_path / "out/videos.csv")
+    assert [(row["video"], row["status"]) for row in rows] == [(name, "failed") for name in [*causes, "sound.wav"][1:]]
 
 
 def test_frames_past_the_limit_are_refused(video, monkeypatch):
@@ -270,7 +272,7 @@ def test_deep_frames_keep_their_brightness(tmp_path, frames, bits):
     np.testing.assert_allclose(frame.grey, cv2.cvtColor(frames[0], cv2.COLOR_BGR2GRAY), atol=1)
 
 
-def test_a_frame_folder(tmp_path, frames, result, refused):
+def test_a_frame_folder(tmp_path, frames, result, refused, adsme):
     folder = save_frames(tmp_path / "take", frames, first=950)
     (folder / "Thumbs.db").write_bytes(b"x")
     (folder / "._img951.jpg").write_bytes(b"x")
@@ -282,7 +284,8 @@ def test_a_frame_folder(tmp_path, frames, result, refused):
     )
     refused(["spot", folder, "--out", tmp_path / "out"], "take", "--fps")
     (folder / "img960.jpg").write_bytes(b"")
-    refused(["spot", folder, "--fps", 30, "--out", tmp_path / "out"], "img960.jpg")
+    status, _, error = adsme("spot", folder, "--fps", 30, "--out", tmp_path / "out")
+    assert status == 1 and "img960.jpg could not be read" in error and len(read_csv(tmp_path / "out/events.csv")) == 2
 
 
 def test_one_bad_file_and_two_of_one_name(tmp_path, video, adsme):
@@ -302,7 +305,7 @@ def test_an_output_folder_among_the_videos(tmp_path, video):
     shutil.copy(video, tmp_path / "p1")
     for source, out in (("p1", "p1"), ("p1", "p1"), (".", "all")):
         results = adsme_tf.spot_all(tmp_path / source, tmp_path / out, false_alarms=50, formats="mp4")
-        assert [name for name, _ in results.videos] == ["clip.mp4"] and results.failures == []
+        assert results.videos == ["clip.mp4" if source == "p1" else "p1/clip.mp4"] and results.failures == []
 
 
 def test_no_network_and_another_directory(tmp_path, video, result, monkeypatch):

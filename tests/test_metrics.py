@@ -75,7 +75,7 @@ def test_an_unusable_prediction_stops_the_score(score):
 def test_strs(score, adsme, tmp_path):
     labels = "video,onset,offset,emotion\na,0,9,happiness\na,20,29,disgust\na,40,49,fear\na,60,69,surprise\n"
     found = score(labels, "video,onset,offset,emotion\na,0,9,positive\na,20,29,negative\na,40,49,positive\n")
-    precision, recall = (0.5 + 1) / 2, (1 + 0.5) / 2
+    precision, recall = (0.5 + 1 + 0) / 3, (1 + 0.5 + 0) / 3  # surprise is labelled and has no hit
     assert found.strs == pytest.approx(6 / 7 * 2 * precision * recall / (precision + recall))
     assert (
         json.loads(adsme("score", tmp_path / "labels.csv", tmp_path / "events.csv", "--json")[1])["strs"] == found.strs

@@ -24,7 +24,7 @@ NAME = "=cmd() <b>&é#%20$x$.mp4"
 NOTE = '=1+1 <i>"so" & {so}\x07'
 TIMES = np.cumsum([0] + [1 / 30] * 60 + [1 / 24, 1 / 40] * 45)[:150]
 COLUMNS = ["video", "onset", "apex", "offset", "onset_s", "apex_s", "offset_s", "score", "regions", "x", "y"]
-COLUMNS += ["movement"]
+COLUMNS += ["movement", "face"]
 
 
 def numbered(image, number):
@@ -137,9 +137,9 @@ def test_elan_files_of_other_makers(video, tmp_path):
     document.to_file(tmp_path / "a.eaf")
     with pytest.raises(SheetError, match="--fps"):
         read_source(tmp_path / "a.eaf")
-    assert intervals(read_source(tmp_path / "a.eaf", fps=30)) == [(36, 48, "surprise")]
+    assert intervals(read_source(tmp_path / "a.eaf", fps=30)) == [(36, 48, "Surprise")]
     shutil.copy(video, tmp_path)
-    assert intervals(read_source(tmp_path / "a.eaf")) == [(36, 48, "surprise")]
+    assert intervals(read_source(tmp_path / "a.eaf")) == [(36, 48, "Surprise")]
     document.add_annotation("default", 0, 900, "hello")
     document.to_file(tmp_path / "b.eaf")
     with pytest.raises(SheetError, match="which of the tiers"):
@@ -233,10 +233,10 @@ def test_edited_files_are_never_overwritten(copy):
     assert len(read_csv(copy / "events.csv")) == 2
 
 
-def test_a_folder_holds_no_faces_or_page_of_an_earlier_run(copy, video):
-    before = set((copy / "report").iterdir())
-    adsme_tf.spot_all(video, copy)
-    assert not before & set((copy / "report").iterdir())
+def test_a_folder_holds_no_pictures_or_page_that_are_out_of_date(copy, run):
+    [before] = (copy / "report").iterdir()
+    adsme_tf.spot_all(run[0].clip.path, copy, "flow")
+    assert len(list((copy / "report").iterdir())) == 1 and not before.exists()
     adsme_tf.report(copy, page=False)
     assert not (copy / "report.html").exists()
 

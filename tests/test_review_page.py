@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from clips import encode, read_csv
+from clips import encode, read_csv, write_review
 from playwright.sync_api import expect, sync_playwright
 
 import adsme_tf
@@ -119,7 +119,7 @@ def test_review_by_keyboard_reload_save_and_score(page, run, tmp_path):
     assert (counts.hits, counts.false, counts.missed) == (1, 1, 0)
     [cached] = adsme_tf.prepare(review, tmp_path / "cache").clips
     assert cached.person == "p 7" and [(x.onset, x.emotion) for x in cached.clip.labels] == [
-        (first.onset + 1, "surprise")
+        (first.onset + 1, "Surprise")
     ]
 
     # Beside the page, the saved review reaches another browser, where it can be undone.
@@ -134,6 +134,29 @@ def test_review_by_keyboard_reload_save_and_score(page, run, tmp_path):
     expect(page.locator("#summary")).to_contain_text("0 accepted, 1 rejected")
 
 
+def test_a_saved_review_has_three_states_no_path_and_can_take_a_verdict_back(page, run, tmp_path):
+    def decisions():
+        adsme_tf.report(run.folder, review=saved(page, tmp_path / "saved.csv"))
+        [result] = adsme_tf.load_results(run.folder)
+        return [event.decision for event in sorted(result.events + result.rejected, key=lambda event: -event.score)]
+
+    visit(page, run.folder)
+    press(page, "r")
+    expect(page.locator("#summary")).to_contain_text("0 accepted, 1 rejected, 1 undecided")
+    assert decisions() == ["rejected", "undecided"]
+    assert {(row["video"], row["decision"]) for row in read_csv(tmp_path / "saved.csv")} == {
+        (NAME, "rejected"),
+        (NAME, "undecided"),
+    }
+    # A colleague decides the other event. This page has not heard of that, and its next review leaves it be.
+    adsme_tf.report(run.folder, review=write_review(tmp_path / "b.csv", run[0], [(ranked(run[0])[1], "accepted")]))
+    assert decisions() == ["rejected", "accepted"]
+    page.reload()
+    page.locator("#events li.accepted").click()
+    press(page, "u")
+    assert decisions() == ["rejected", "undecided"]
+
+
 def test_a_new_recording_at_the_same_path_starts_afresh(page, run, frames):
     visit(page, run.folder)
     press(page, "a")
@@ -141,7 +164,7 @@ def test_a_new_recording_at_the_same_path_starts_afresh(page, run, frames):
     shutil.copy(saved(page, run.folder.parent / "review.csv"), run.folder)
     adsme_tf.spot_all(encode(run[0].clip.path, [image[:, ::-1] for image in frames]), run.folder)
     page.reload()
-    expect(page.locator("#summary")).to_contain_text("0 accepted")
+    expect(page.locator("#index tbody td:nth-child(4)")).to_have_text(["1", "0"])
 
 
 def test_a_batch_has_an_index_and_its_review_trains_a_recogniser(page, batch, tmp_path):

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from clips import encode, save_frames
+from clips import encode, save_frames, write_review
 
 import adsme_tf
 
@@ -49,13 +49,45 @@ def test_identical_copies_keep_their_own_decisions(video, tmp_path):
         assert exported_counts(tmp_path / "out") == [2, 1]
 
 
-@pytest.mark.parametrize("change", ["recording", "face"])
-def test_another_recording_or_face_at_the_same_path_gets_none(video, frames, tmp_path, adsme, refused, change):
+def test_another_recording_at_the_same_path_gets_none(video, frames, tmp_path, refused):
     clip, out = shutil.copyfile(video, tmp_path / "capture.mp4"), tmp_path / "out"
     review = reject_the_first_event(spot(clip, out)[0], out / "review.csv")
-    if change == "recording":
-        encode(clip, [image[:, ::-1] for image in frames])
-    face = ["--face", 1] if change == "face" else []
-    status, _, error = adsme("spot", clip, "--out", out, "--model", "flow", "--format", "json", *face)
-    assert status == 0 and f"left out {clip}" in error and exported_counts(out) == [2]
-    refused(["report", out, "--review", review], review, "no decision")
+    encode(clip, [image[:, ::-1] for image in frames])
+    assert spot(clip, out).videos == ["capture (2).mp4"] and exported_counts(out) == [1, 2]
+    spot(clip, tmp_path / "other")
+    refused(["report", tmp_path / "other", "--review", review], review, "no decision")
+
+
+def test_a_review_is_remembered_and_later_ones_add_to_it(video, other_video, tmp_path, adsme):
+    a, b = spot([video, other_video], out := tmp_path / "out")
+    adsme_tf.report(out, review=reject_the_first_event(a, first := tmp_path / "first.csv"))
+    first.unlink()
+    spot(video, out)
+    assert exported_counts(out) == [1, 2]
+    # The page of one video is saved over the review of both.
+    for result in (b, a):
+        reject_the_first_event(result, out / "review.csv")
+        adsme_tf.report(out)
+        assert exported_counts(out) == [1, 1]
+    paths = [write_review(tmp_path / f"{n}.csv", r, [(r.events[1], "rejected")]) for n, r in enumerate((a, b))]
+    assert adsme("report", out, "--review", paths[0], "--review", paths[1])[0] == 0
+    assert exported_counts(out) == [0, 0]
+
+
+def test_a_later_verdict_wins_is_told_and_outlasts_the_folder_s_older_review(video, tmp_path, adsme):
+    [result] = spot(video, out := tmp_path / "out")
+    reject_the_first_event(result, out / "review.csv")
+    later = write_review(tmp_path / "later.csv", result, [(result.events[0], "accepted")])
+    assert "changed 1 of the earlier verdicts" in adsme("report", out, "--review", later)[2]
+    reject_the_first_event(result, out / "review.csv", f"{video},130,135,accepted,")
+    assert [event.decision for event in adsme_tf.report(out)[0].events] == ["accepted", "undecided", "accepted"]
+    assert "a later review has changed 1 of its verdicts" in adsme("report", out)[2]
+
+
+def test_a_review_waits_for_its_recording(video, other_video, tmp_path, adsme):
+    [result] = spot(other_video, tmp_path / "elsewhere")
+    spot(video, out := tmp_path / "out")
+    reject_the_first_event(result, out / "review.csv")
+    assert f"left out {other_video}" in adsme("report", out)[2]
+    spot(other_video, out)
+    assert exported_counts(out) == [2, 1]

@@ -51,7 +51,8 @@ def test_training_goes_layer_wise_and_learns(trained):
     assert list(dict.fromkeys(epoch["stage"] for epoch in history))[:3] == ["convolutional", "recurrent", "whole"]
     assert history[1]["validation"] < history[0]["validation"]
     assert sorted(sum(spotter.provenance["people"].values(), ())) == ["p01", "p02", "p03", "p04"]
-    assert sorted(path.suffix for path in folder.iterdir()) == [".h5", ".json"]
+    assert sorted(path.suffix for path in folder.glob("[!.]*")) == [".h5", ".json"]
+    assert not (folder / ".checkpoints").exists()
 
 
 def test_a_saved_model_scores_as_before_from_the_cache_or_the_video(trained):

@@ -16,6 +16,7 @@ for command in (
     spotting.demo,
     spotting.spot,
     spotting.report,
+    spotting.forget,
     modelling.synthesize,
     modelling.prepare,
     modelling.train,

@@ -61,11 +61,14 @@ def reproduce(
     weights: options.Weights = None,
     fps: options.Fps = None,
     jobs: options.Jobs = 1,
+    replace: options.Replace = False,
 ) -> None:
     """The papers' tables and figures from a database. An interrupted run goes on where it stopped."""
     paper = adsme_tf.preset("paper")
     settings = (paper.quick() if quick else paper).changed(changes) if changes else None
-    result = adsme_tf.reproduce(source, out, options.listed(only), quick, loso, settings, weights, fps, jobs, Bars())
+    result = adsme_tf.reproduce(
+        source, out, options.listed(only), quick, loso, settings, weights, fps, jobs, Bars(), replace
+    )
     for line in result.markdown().splitlines():
         show(line)
     show(f"Wrote {out / 'results.md'}")

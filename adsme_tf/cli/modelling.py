@@ -9,11 +9,13 @@ import adsme_tf
 from adsme_tf.cli import options
 from adsme_tf.cli.console import Bars, finish, show
 
+_NOTES = 20  # that are shown
+
 
 def synthesize(
     out: options.Out,
     layout: Annotated[
-        str, Option(help="casme, casme2, smic-e, casme-squared, samm-long, samm, smic, ck+ or manifest.")
+        str, Option(help="casme, casme2, smic-e, casme-squared, casme-cubed, samm-long, samm, smic, ck+ or manifest.")
     ] = "casme2",
     portraits: Annotated[
         Path | None, Option(help="A folder of faces. Default: two public-domain portraits.", show_default=False)
@@ -43,6 +45,10 @@ def prepare(
     rows = len(cache.problems) - cache.unreadable
     for problem in cache.problems[:rows]:
         Bars().say(f"unusable: {problem}")
+    for note in cache.notes[:_NOTES]:
+        Bars().say(f"note: {note}")
+    if more := len(cache.notes[_NOTES:]):
+        Bars().say(f"note: {more} more are in {out / 'unusable.txt'}")
     show(f"Wrote {out}: {len(cache.clips)} clips of {len(cache.people)} people. {cache.stand_in}".strip())
     finish(cache.problems[rows:])
 
@@ -57,6 +63,7 @@ def train(
         list[str] | None, Option(help="People to hold out. Default: the paper's split, or a fifth.", show_default=False)
     ] = None,
     precision: Annotated[str, Option(help="auto, float32, bfloat16 or float16.")] = "auto",
+    replace: options.Replace = False,
 ) -> None:
     """Learn normal facial behaviour from a cache. An interrupted run goes on where it stopped."""
     from adsme_tf.databases.splits import holding_out
@@ -65,7 +72,7 @@ def train(
     settings = adsme_tf.preset(preset or opened.preset)
     settings = (settings.quick() if quick else settings).changed(changes or [])
     split = holding_out(opened.people, options.listed(test_subjects)) if test_subjects else None
-    spotter = adsme_tf.train(opened, out, settings, split, precision, progress=Bars())
+    spotter = adsme_tf.train(opened, out, settings, split, precision, progress=Bars(), replace=replace)
     gate = f"The gate rests on {spotter.calibration.minutes:.1f} minutes of footage."
     people = ", ".join(f"{len(names)} for {part}" for part, names in spotter.provenance["people"].items())
     show(f"Wrote {out}. People: {people}. {gate} {opened.stand_in}".strip())
@@ -76,6 +83,7 @@ def export(
         str, Argument(help="A spotter's or a recogniser's folder, or motion for the bundled model.", show_default=False)
     ],
     out: options.Out,
+    replace: options.Replace = False,
 ) -> None:
     """Write a model as a TensorFlow SavedModel."""
-    show(f"Wrote {adsme_tf.export(model, out)}")
+    show(f"Wrote {adsme_tf.export(model, out, replace)}")

@@ -15,14 +15,17 @@ Source = Annotated[
 CacheFolder = Annotated[Path, Argument(help="A folder that prepare wrote.", show_default=False)]
 Out = Annotated[Path, Option("--out", "-o", help="The folder to write to.")]
 Model = Annotated[str, Option(help="A folder that train wrote, or a bundled model: motion, flow or lbp.")]
-Fps = Annotated[float | None, Option(help="The frame rate of frame folders.", show_default=False)]
+Fps = Annotated[
+    float | None, Option(help="The frame rate of frame folders, and of streams that state none.", show_default=False)
+]
 Face = Annotated[
     int | None, Option(help="Which face, from 1 at the picture's left. Default: the largest.", show_default=False)
 ]
 FalseAlarms = Annotated[
     float | None,
     Option(
-        help="The threshold, as events a minute of normal footage. Default: the model's, usually 2.", show_default=False
+        help="The threshold, as events a minute of normal footage. Default: the folder's, or the model's 2.",
+        show_default=False,
     ),
 ]
 Formats = Annotated[
@@ -36,6 +39,7 @@ Formats = Annotated[
 Page = Annotated[bool, Option("--report/--no-report", help="Write report.html and its pictures.")]
 Jobs = Annotated[int, Option(help="How many clips to work on at once; 0 for one on each core.")]
 Scheduler = Annotated[str | None, Option(help="A Dask scheduler whose workers see the same files.", show_default=False)]
+Replace = Annotated[bool, Option("--replace", help="Replace the finished work that the folder holds.")]
 Quick = Annotated[bool, Option("--quick", help="Narrow networks and short runs.")]
 Changes = Annotated[
     list[str] | None,

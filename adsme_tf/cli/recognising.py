@@ -36,6 +36,7 @@ def train_recognizer(
         Path | None, Option(help="A folder to keep the samples in for the next run.", show_default=False)
     ] = None,
     jobs: options.Jobs = 1,
+    replace: options.Replace = False,
 ) -> None:
     """Learn to name emotions from labelled clips or stills."""
     from adsme_tf.evaluation.tables import as_text
@@ -52,6 +53,7 @@ def train_recognizer(
         weights=weights,
         cache=cache,
         jobs=jobs,
+        replace=replace,
         progress=Bars(),
     )
     if validate:
@@ -74,15 +76,18 @@ def recognize(
     stills: Annotated[bool, Option("--stills", help="Take each picture in a folder by itself.")] = False,
     face: options.Face = None,
     jobs: options.Jobs = 1,
+    replace: options.Replace = False,
 ) -> None:
     """Name the emotion of each clip or still: emotions.csv."""
     recognizer = adsme_tf.Recognizer.load(model)
-    found = adsme_tf.recognize(inputs, recognizer, out, stills=stills, face=face, jobs=jobs, progress=Bars())
+    found = adsme_tf.recognize(
+        inputs, recognizer, out, stills=stills, face=face, jobs=jobs, replace=replace, progress=Bars()
+    )
     if found.rows:
         show_table(
             ["video", "emotion", "probability"], [[*row[:2], f"{max(row[2:]):.2f}"] for row in found.rows[:_ROWS]]
         )
-        show(f"Wrote {out / 'emotions.csv'}: {len(found.rows)} rows.")
+        show(f"Wrote {len(found.rows)} rows to {out / 'emotions.csv'}.")
         if stand_in := recognizer.provenance.get("stand_in"):
             Bars().say(f"note: The recogniser was trained on: {stand_in}")
     finish(found.failures)

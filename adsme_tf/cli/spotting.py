@@ -1,5 +1,7 @@
 """The commands that find events and show them."""
 
+import os
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,28 +24,44 @@ def demo(
     ] = False,
 ) -> None:
     """Animate a portrait with three planted movements, and spot them."""
+    from adsme_tf.databases.layouts import read_labels
+    from adsme_tf.evaluation.metrics import Counts
+
     results = adsme_tf.demo(out, recognize, Bars())
     _summarise(results, page=True)
     finish(results.failures)
-    counts = adsme_tf.score(out / "planted.csv", out / "events.csv").counts
+    [planted] = read_labels(out / "planted.csv").clips
+    counts = Counts.of_events(planted.micro, results[0].events)
     show(f"Planted movements found: {counts.hits} of {counts.hits + counts.missed}. Other events: {counts.false}.")
 
 
 def spot(
     inputs: options.Inputs,
     out: Annotated[
-        Path | None, Option("--out", "-o", help="The folder to write to. Default: NAME-adsme.", show_default=False)
+        Path | None, Option("--out", "-o", help="The folder to add to. Default: NAME-adsme.", show_default=False)
     ] = None,
     model: options.Model = "motion",
     fps: options.Fps = None,
     shot_at: Annotated[
         float | None,
-        Option(metavar="FPS", help="The true frame rate of videos that were saved in slow motion.", show_default=False),
+        Option(
+            metavar="FPS",
+            help="The true frame rate of the named videos, which play in slow motion.",
+            show_default=False,
+        ),
     ] = None,
     face: options.Face = None,
+    join: Annotated[
+        bool | None,
+        Option(
+            "--join/--no-join",
+            help="Read the videos as the parts of one recording. Default: those that a camera split.",
+            show_default=False,
+        ),
+    ] = None,
     false_alarms: options.FalseAlarms = None,
     baseline: Annotated[
-        list[Path] | None, Option(help="Ordinary footage of the same person.", show_default=False)
+        list[Path] | None, Option(help="Ordinary footage, for the videos of the person in it.", show_default=False)
     ] = None,
     recognizer: Annotated[Path | None, Option(help="A folder that train-recognizer wrote.", show_default=False)] = None,
     formats: options.Formats = None,
@@ -54,11 +72,12 @@ def spot(
     """Find brief facial movements in videos: events.csv and report.html."""
     results = adsme_tf.spot_all(
         inputs,
-        out or Path(f"{inputs[0].resolve().stem}-adsme"),
+        out or Path(f"{Path(os.path.realpath(inputs[0])).stem}-adsme"),
         model,
         fps=fps,
         shot_at=shot_at,
         face=face,
+        join=join,
         false_alarms=false_alarms,
         baseline=baseline,
         recognizer=recognizer,
@@ -79,40 +98,64 @@ def report(
     formats: options.Formats = None,
     page: options.Page = True,
     review: Annotated[
-        Path | None,
-        Option(help="A saved review for the exports to follow. Default: the folder's review.csv.", show_default=False),
+        list[Path] | None,
+        Option(help="A saved review to add to the folder's decisions, beside its review.csv.", show_default=False),
     ] = None,
 ) -> None:
-    """Apply a new threshold or format to stored scores."""
+    """Apply a new threshold, review or format to stored scores."""
     results = adsme_tf.report(folder, false_alarms, threshold, formats or (), page, review, Bars())
     _summarise(results, page)
     finish(results.failures)
 
 
+def forget(
+    videos: Annotated[
+        list[Path],
+        Argument(metavar="VIDEO...", help="Names from videos.csv, or videos, or their folders.", show_default=False),
+    ],
+    folder: Annotated[Path, Option("--from", help="A folder that spot wrote.", show_default=False)],
+    face: Annotated[int | None, Option(help="Only this face. Default: all.", show_default=False)] = None,
+) -> None:
+    """Remove every trace of recordings from an output folder."""
+    forgotten = adsme_tf.forget(videos, folder, face, Bars())
+    show(f"Removed from {folder}: {', '.join(forgotten.names)}. The videos themselves are untouched.")
+    for file in forgotten.remains:
+        Bars().say(f"note: {file} is yours and still tells of what was removed; see to it yourself")
+
+
 def _summarise(results: "Results", page: bool) -> None:
     if not results:
         return
-    events, seconds, notes = [], 0.0, []
+    events, seconds, notes, rejected = [], 0.0, [], 0
+    names = Counter(results.videos)
     for result in results:
-        events += [(result.clip.name, event) for event in result.events]
-        seconds += result.scored_seconds
-        own = [f"{result.clip.name}: {note}" for note in result.notes if note not in results.failures]
-        notes += own + result.caveats
+        name = result.clip.name + f", face {result.face}" * (names[result.clip.name] > 1)
+        events += [(name, event) for event in result.events]
+        seconds, rejected = seconds + result.scored_seconds, rejected + len(result.rejected)
+        told = [failure for failure in results.failures if result.timeline.damage]
+        notes += [f"{name}: {note}" for note in result.notes if not any(failure.endswith(note) for failure in told)]
+        notes += result.caveats
+        if (device := result.provenance.get("device", "CPU")) != "CPU":
+            notes.append(f"scored on the {device}")
     least = sorted((event.score for _, event in events), reverse=True)[:_ROWS]
+    shown = [(name, event) for name, event in events if event.score >= least[-1]][:_ROWS]
+    extra = [column for column in ("emotion", "decision") if any(getattr(event, column) for _, event in events)]
     rows = [
-        [name, f"{e.onset_s:.2f}-{e.offset_s:.2f}", f"{e.onset}-{e.offset}", f"{e.score:.1f}", e.movement, e.emotion]
-        for name, e in events
-        if e.score >= least[-1]
-    ][:_ROWS]
-    header = ["video", "seconds", "frames", "score", "movement", "emotion"][
-        : 6 if any(e.emotion for _, e in events) else 5
+        [name, f"{e.onset_s:.2f}-{e.offset_s:.2f}", f"{e.onset}-{e.offset}", f"{e.score:.1f}", e.movement]
+        + [getattr(e, column) for column in extra]
+        for name, e in shown
     ]
     if rows:
-        show_table(header, [row[: len(header)] for row in rows])
+        show_table(["video", "seconds", "frames", "score", "movement", *extra], rows)
     for note in dict.fromkeys(notes):
         Bars().say(f"note: {note}")
-    shown = f"; the {len(rows)} strongest are shown" if len(rows) < len(events) else ""
-    show(f"{len(events)} event{'s' * (len(events) != 1)} in {seconds:.1f} s of face{shown}.")
+    some = f"; the {len(rows)} strongest are shown" if len(rows) < len(events) else ""
+    show(f"{len(events)} event{'s' * (len(events) != 1)} in {seconds:.1f} s of face{some}.")
+    if results.is_reviewed:
+        accepted = sum(event.decision == "accepted" for _, event in events)
+        show(f"Review: {accepted} accepted, {len(events) - accepted} undecided, and {rejected} rejected and left out.")
+    if (total := len({entry.name for entry in results.catalogue.entries})) > len(names):
+        show(f"The folder holds {total} videos, which videos.csv lists.")
     show(
         f"Wrote {results.folder / 'events.csv'}"
         + (f"; open {results.folder / 'report.html'} to review." if page else "")

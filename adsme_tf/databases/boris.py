@@ -4,13 +4,19 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 
-from adsme_tf.databases.sheets import Row, read_rows
+import av
+
+from adsme_tf.databases.exported import verdict_in
+from adsme_tf.databases.rows import Row
+from adsme_tf.databases.sheets import read_sheet
 from adsme_tf.databases.source import Source
-from adsme_tf.databases.timed import Span, timed_clip
+from adsme_tf.databases.subjects import person_key
+from adsme_tf.databases.timed import Span, find_video, known_by_file_name, timed_clip
+from adsme_tf.footage.containers import open_video
 
 SIGNS = ("behavior", "media")
 COLUMNS = {
@@ -18,6 +24,7 @@ COLUMNS = {
     "source": (),
     "time offset": ("Time offset (s)",),
     "lengths": ("Media duration (s)",),
+    "total length": (),
     "behavior": (),
     "media": ("Media file name", "Media file path", "Media file"),
     "subject": (),
@@ -27,40 +34,62 @@ COLUMNS = {
     "start": ("Start (s)",),
     "stop": ("Stop (s)",),
     "fps": ("FPS (frame/s)",),
+    "comment": ("Comment start",),
 }
 _NOBODY = "No focal subject"
 _ROUNDING = 0.0005  # seconds; BORIS keeps milliseconds
+_SLACK_S = 0.25  # by which its length of a video may differ from ours
+
+
+@dataclass(frozen=True)
+class _Playlist:
+    """An observation's videos. Its clock runs on from one to the next."""
+
+    videos: list[str]
+    lengths: list[float]  # of all but the last, at least
+    rates: list[float | None]
+    offset: float
+
+    @property
+    def starts(self) -> list[float]:
+        return list(accumulate(self.lengths[: len(self.videos) - 1], initial=self.offset))
 
 
 def read_boris(path: Path, fps: float | None = None) -> Source:
     """State events are labels. If some behaviours have "micro" in their name, only those are, with the modifier as
     the emotion; otherwise each behaviour's name is the emotion."""
-    rows = read_rows(path, COLUMNS, SIGNS)
-    observations: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in rows:
-        observations[row.text("observation"), _media(row)].append(row)
-    only_micro = any(_is_micro(row) for row in rows)
-    source = Source("boris", path)
+    sheet = read_sheet(path, COLUMNS, SIGNS)
+    observations: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    for row in sheet.rows:
+        is_one_clock = row.text("total length") and not row.text("source")
+        observations[row.worksheet, row.text("observation"), "" if is_one_clock else _media(row)].append(row)
+    only_micro = any(map(_is_micro, sheet.rows))
+    source = Source("boris", path, notes=sheet.notes)
     coded: set[str] = set()
-    for own in observations.values():
+    for (*_, media), own in observations.items():
         first = own[0]
-        videos, starts = _playlist(first)
+        playlist = (
+            _playlist(first) if media or not first.text("total length") else _playlist_of_version_7(own, source.notes)
+        )
+        videos, starts = playlist.videos, playlist.starts
         if twice := coded.intersection(videos):
             raise first.error(f"{min(twice)} is in more than one observation; export one at a time")
         coded.update(videos)
         states = list(_states([row for row in own if _is_micro(row) or not only_micro], source.problems))
-        subjects = {row.subject for row, *_ in states} - {"", _NOBODY}
+        subjects = {person_key(row.subject): row.subject for row, *_ in states if row.subject not in ("", _NOBODY)}
         if len(subjects) > 1:
             raise first.error(f"{videos[0]} has events of {len(subjects)} subjects; export one at a time")
         spans: list[list[Span]] = [[] for _ in videos]
         for row, start, end in states:
             if (index := bisect(starts, start + _ROUNDING) - 1) < 0:
                 raise row.error(f"the event at {start:g} s comes before the time offset of {starts[0]:g} s")
-            emotion = row.text("modifier" if only_micro else "behavior")
-            spans[index].append(Span(start - starts[index], end - starts[index], emotion))
-        for video, own_spans, rate in zip(videos, spans, _of_each(first, "fps", len(videos))):
-            source.clips.append(timed_clip(path, [path.parent / video], own_spans, fps or rate, "".join(subjects)))
-    return source
+            emotion, verdict = row.text("modifier" if only_micro else "behavior"), verdict_in(row.text("comment"))
+            spans[index].append(Span(start - starts[index], end - starts[index], emotion, verdict))
+        for video, own_spans, rate in zip(videos, spans, playlist.rates):
+            source.clips.append(
+                timed_clip(path, [path.parent / video], own_spans, fps or rate, "".join(subjects.values()))
+            )
+    return replace(source, clips=known_by_file_name(source.clips), is_review=any(c.undecided for c in source.clips))
 
 
 def _media(row: Row) -> str:
@@ -69,15 +98,47 @@ def _media(row: Row) -> str:
     return (listed[1] if listed else row.text("media")).replace("\\", "/")
 
 
-def _playlist(row: Row) -> tuple[list[str], list[float]]:
-    """An observation's videos, and when each starts on its clock, which runs on from one video to the next."""
+def _playlist(row: Row) -> _Playlist:
     if not (media := _media(row)):
         raise row.error("no media file is named")
     videos = media.split(";") if ";" in row.text("lengths").split("|")[0] else [media]
     lengths = [length for length in _of_each(row, "lengths", len(videos) - 1) if length]
     if len(lengths) < len(videos) - 1:
         raise row.error("a media duration is missing")
-    return videos, list(accumulate(lengths, initial=row.decimal("time offset", signed=True) or 0.0))
+    return _Playlist(videos, lengths, _of_each(row, "fps", len(videos)), row.decimal("time offset", signed=True) or 0.0)
+
+
+def _playlist_of_version_7(rows: list[Row], notes: list[str]) -> _Playlist:
+    """That version gives no video's length, and lists the videos only above a table of tabular events."""
+    first, total = rows[0], rows[0].decimal("total length") or 0.0
+    above = [(cells[0].lower(), cells[1]) for cells in first.above if cells[1:]]
+    offset = replace(first, cells={"offset": dict(above).get("time offset (s)", "")}).decimal("offset", signed=True)
+    in_order = sorted(rows, key=lambda row: row.decimal("time", True) or row.decimal("start", True) or 0)
+    rates = {_media(row): row.decimal("fps") for row in in_order}
+    listed = [name.replace("\\", "/") for heading, name in above if heading == "player #1"]
+    if not all(videos := listed or list(rates)):
+        raise first.error("no media file is named")
+    lengths = [_length(first.path, video) for video in videos]
+    known = [length for length in lengths if length is not None]
+    # One video that is not at hand has the rest of the observation's length.
+    lengths = [total - sum(known) if length is None and len(known) == len(videos) - 1 else length for length in lengths]
+    if None in lengths[:-1]:
+        raise first.error(f"one clock runs through {len(videos)} videos; put them beside this file, for their lengths")
+    if not listed and len(known) == len(videos) and total - sum(known) > _SLACK_S * len(videos):
+        raise first.error("the observation has a video without events, which is not named; export tabular events")
+    if not (listed or known):
+        notes.append(f"{first.path}: {videos[0]} is not at hand, and is taken for its observation's only video")
+    usual = next(iter(rates.values()))
+    return _Playlist(
+        videos, [length or 0.0 for length in lengths], [rates.get(v, usual) for v in videos], offset or 0.0
+    )
+
+
+def _length(sheet: Path, video: str) -> float | None:
+    if (path := find_video(sheet, [sheet.parent / video])) is None:
+        return None
+    with open_video(path) as container:
+        return round((container.duration or 0) / av.time_base, 2)  # as FFmpeg prints it, which is what BORIS reads
 
 
 def _of_each(row: Row, column: str, count: int) -> list[float | None]:

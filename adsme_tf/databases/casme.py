@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from adsme_tf.databases.sheets import Row, read_rows
-from adsme_tf.databases.source import Source, clips_by_subject, subject_of
+from adsme_tf.databases.rows import Row
+from adsme_tf.databases.sheets import read_sheet
+from adsme_tf.databases.source import Source, clips_by_subject, subject_of, typed_subject
 from adsme_tf.events import Clip, Label
 
 _COLUMNS = {
@@ -42,13 +43,15 @@ def _read(source: Source, sheet: Path, fps: float, full_release: str) -> Source:
     def clip_of(row: Row) -> Clip:
         subject, name = subject_of(row), row.text("name")
         path = next((path for path in found.get((subject, name.lower()), []) if rank(path) == best), None)
-        if path is None:
+        if path is None and found:
             raise row.error(f"no frames or video for sub{subject:02}/{name}")
-        return Clip(f"sub{subject:02}/{name}", path, str(subject), fps)
+        return Clip(f"sub{subject:02}/{name}", path or source.path, typed_subject(row), fps)
 
     def labels_of(row: Row) -> list[Label]:
         label = row.label()
         return [label.moved(-1) if best[1] else label]  # sheets count from 1, videos from 0
 
-    source.add_rows(read_rows(sheet, _COLUMNS, ("subject", "name", "onset", "offset")), clip_of, labels_of)
+    table = read_sheet(sheet, _COLUMNS, ("subject", "name", "onset", "offset"))
+    source.notes, source.is_sheet_alone = table.notes, not found
+    source.add_rows(table.rows, clip_of, labels_of)
     return source

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from adsme_tf.databases.source import Source, clips_by_subject
 from adsme_tf.events import Clip
-from adsme_tf.footage.pictures import numbered_images, visible_files
+from adsme_tf.footage.frame_folders import numbered_images
+from adsme_tf.footage.pictures import visible_files
 
 EMOTIONS = ("neutral", "anger", "contempt", "disgust", "fear", "happiness", "sadness", "surprise")
 _FPS = 30

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
-from adsme_tf.databases.sheets import Row, RowError, read_rows
-from adsme_tf.databases.source import Source, clips_by_subject, subject_number, subject_of, walk
+from adsme_tf.databases.rows import Row, RowError
+from adsme_tf.databases.sheets import read_sheet
+from adsme_tf.databases.source import Source, clips_by_subject, subject_of, typed_subject, walk
+from adsme_tf.databases.subjects import subject_number
 from adsme_tf.events import Clip, Label
+from adsme_tf.footage.frame_folders import numbered_images
 from adsme_tf.footage.inputs import subfolders
-from adsme_tf.footage.pictures import numbered_images
 
 _FPS = 100
 _COLUMNS = {"subject": (), "name": ("Filename",), "emotion": ()} | {
@@ -22,9 +24,9 @@ def read_smic_e(root: Path, sheet: Path) -> Source:
         # The high-speed camera's folders, not those of the two slower ones that ship beside it.
         folders = [p for p in found.get((subject, name.lower()), []) if not {"VIS_long", "NIR_long"} & set(p.parts)]
         path = next((inner for folder in folders for inner in walk(folder, 1) if numbered_images(inner)), None)
-        if path is None:
+        if path is None and found:
             raise row.error(f"no folder for s{subject:02}/{name}")
-        return Clip(f"s{subject:02}/{name}", path, str(subject), _FPS)
+        return Clip(f"s{subject:02}/{name}", path or root, typed_subject(row), _FPS)
 
     def labels_of(row: Row) -> list[Label]:
         labels = [row.label()]
@@ -39,8 +41,9 @@ def read_smic_e(root: Path, sheet: Path) -> Source:
                     source.problems.append(str(error))
         return labels
 
-    rows = read_rows(sheet, _COLUMNS, ("subject", "name", "onset", "offset"))
-    data = (row for row in rows if row.text("name") or row.text("onset").isdigit())  # notes may follow it
+    table = read_sheet(sheet, _COLUMNS, ("subject", "name", "onset", "offset"), preferred="HS")
+    source.notes, source.is_sheet_alone = table.notes, not found
+    data = (row for row in table.rows if row.text("name") or row.text("onset").isdigit())  # notes may follow it
     source.add_rows(data, clip_of, labels_of)
     return source
 

@@ -1,9 +1,10 @@
 """Dividing people between training, validation and test. No person is ever in two of them."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from adsme_tf.databases.subjects import person_key, plain
 from adsme_tf.errors import AdsmeError
 
 # ADS-ME section 4.1: validation and test subjects. Its SMIC "subject 112" does not exist and is read as 12.
@@ -34,13 +35,21 @@ def default_split(layout: str, people: Iterable[str], labelled: bool) -> Split:
 
 def holding_out(people: Iterable[str], test: Iterable[str]) -> Split:
     """Test on `test` and validate on a fifth of the rest. A lone person has to serve for training and validation."""
-    order, test = shuffled(people), tuple(test)
-    if unknown := [person for person in test if person not in order]:
-        raise AdsmeError(f"there is no subject {unknown[0]}; the subjects are {', '.join(sorted(order))}")
+    order = shuffled(people)
+    test = as_spelt(test, order)
     rest = tuple(person for person in order if person not in test)
     if not rest:
         raise AdsmeError("no subject is left to train on")
     return Split(rest[_fifth(rest) :] or rest, rest[: _fifth(rest)], test)
+
+
+def as_spelt(wanted: Iterable[str], people: Sequence[str]) -> tuple[str, ...]:
+    """Some of `people`, however a user has spelt them."""
+    known = {person_key(person): person for person in people}
+    spelt = {person: person if person in people else known.get(person_key(person), "") for person in map(str, wanted)}
+    if unknown := [person for person, found in spelt.items() if not found]:
+        raise AdsmeError(f"there is no subject {unknown[0]}; the subjects are {', '.join(sorted(people))}")
+    return tuple(dict.fromkeys(spelt.values()))
 
 
 def leave_one_subject_out(people: Iterable[str]) -> list[Split]:
@@ -50,7 +59,7 @@ def leave_one_subject_out(people: Iterable[str]) -> list[Split]:
 
 def shuffled(people: Iterable[str]) -> list[str]:
     """In an order that looks random and is the same on every machine."""
-    return sorted(set(people), key=lambda person: (zlib.crc32(person.encode()), person))
+    return sorted(set(people), key=lambda person: (zlib.crc32(plain(person).encode()), person))
 
 
 def _fifth(people: list[str] | tuple[str, ...]) -> int:

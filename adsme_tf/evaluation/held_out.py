@@ -9,8 +9,8 @@ import numpy as np
 
 from adsme_tf.config import Settings
 from adsme_tf.errors import AdsmeError
-from adsme_tf.evaluation.metrics import Counts, Interval, f1_interval, shifts
-from adsme_tf.events import Label
+from adsme_tf.evaluation.metrics import Counts, f1_interval, shifts
+from adsme_tf.events import Interval, Label, touched
 from adsme_tf.postprocess.adaptive import pool_curves
 from adsme_tf.progress import SILENT, Progress
 from adsme_tf.result import Result
@@ -35,8 +35,20 @@ class Verdict:
         return marked
 
     @property
+    def judged(self) -> np.ndarray:
+        """Which frames count: all but those of events that a review left undecided."""
+        return ~self.frames(self.result.clip.undecided) | self.frames(self.result.clip.micro)
+
+    @property
     def frame_counts(self) -> Counts:
-        return Counts.of_frames(self.frames(self.result.clip.micro), self.frames(self.intervals))
+        return Counts.of_frames(
+            self.frames(self.result.clip.micro)[self.judged], self.frames(self.intervals)[self.judged]
+        )
+
+    def event_counts(self, intervals: Sequence[Interval]) -> Counts:
+        clip = self.result.clip
+        is_open = touched(intervals, clip.undecided) - touched(intervals, clip.micro)
+        return Counts.of_events(clip.micro, [x for index, x in enumerate(intervals) if index not in is_open])
 
     @property
     def frame_oddness(self) -> np.ndarray:
@@ -88,12 +100,13 @@ class Evaluation:
         for verdict in verdicts:
             clip, ms = verdict.result.clip, 1000 * verdict.result.timeline.interval
             frames += verdict.frame_counts
-            gated += Counts.of_events(clip.micro, verdict.result.events)
-            people[clip.person] += Counts.of_events(clip.micro, verdict.intervals)
-            truth.append(verdict.frames(clip.micro))
-            oddness.append(verdict.frame_oddness)
-            moved += [(shift, shift * ms) for shift in shifts(clip.micro, verdict.intervals)]
-            lengths += [(count := label.offset - label.onset + 1, count * ms) for label in clip.micro]
+            gated += verdict.event_counts(verdict.result.events)
+            people[clip.person] += verdict.event_counts(verdict.intervals)
+            truth.append(verdict.frames(clip.micro)[verdict.judged])
+            oddness.append(verdict.frame_oddness[verdict.judged])
+            stride = verdict.result.timeline.stride
+            moved += [(shift / stride, shift / stride * ms) for shift in shifts(clip.micro, verdict.intervals)]
+            lengths += [(count := (label.offset - label.onset) / stride + 1, count * ms) for label in clip.micro]
         if not lengths:
             raise AdsmeError(f"no micro-expression is labelled for the subjects {', '.join(people)}")
         false, true, _ = roc_curve(np.concatenate(truth), np.concatenate(oddness))
@@ -140,11 +153,11 @@ def evaluate(
     cache.check_fits(spotter.settings)
     # Subject 1 of one database is not subject 1 of another.
     split = spotter.provenance.get("people", {}) if spotter.provenance.get("layout") == cache.layout else {}
-    seen = {*split.get("train", ()), *split.get("validation", ())}
+    seen = {clip.person for clip in cache.of([*split.get("train", ()), *split.get("validation", ())])}
     people = [person for person in cache.people if person not in seen] if subjects is None else subjects
     for person in people:
-        if person not in cache.people or person in seen:
-            raise AdsmeError(f"{cache.folder}: subject {person} is {'not held out' if person in seen else 'not there'}")
+        if not (clips := cache.of([person])) or clips[0].person in seen:
+            raise AdsmeError(f"{cache.folder}: subject {person} is {'not held out' if clips else 'not there'}")
     if not people:
         raise AdsmeError(f"{cache.folder}: the model was fitted on every subject here; train with --test-subjects")
     results = map(spotter.spot_cached, progress.each("Scoring", cache.of(people)))

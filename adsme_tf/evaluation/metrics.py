@@ -1,16 +1,15 @@
 """The field's measures of spotting and recognition, on plain intervals and labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from adsme_tf.events import Event, Label, shared_frames
+from adsme_tf.events import Interval, overlaps, shared_frames
 
 MIN_IOU = 0.5
 CONVENTION = f"IoU of at least {MIN_IOU}, both ends included, one-to-one maximum matching, counts pooled over videos"
 _RESAMPLES = 2000
-Interval = Event | Label
 
 
 @dataclass(frozen=True)
@@ -52,14 +51,20 @@ def iou(a: Interval, b: Interval) -> float:
 
 def match(labels: Sequence[Interval], events: Sequence[Interval]) -> list[tuple[int, int]]:
     """As many pairs of a label's and an event's index as there can be; of such pairings, the one that overlaps best."""
-    from scipy.optimize import linear_sum_assignment
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    pairs = []
-    for rows, columns in _overlapping_groups(labels, events):
-        overlaps = np.array([[iou(labels[row], events[column]) for column in columns] for row in rows])
-        worth = np.where(overlaps >= MIN_IOU, len(rows) + overlaps, 0)
-        pairs += [(rows[i], columns[j]) for i, j in zip(*linear_sum_assignment(worth, maximize=True)) if worth[i, j]]
-    return pairs
+    if not (
+        edges := [(i, j, fit) for i, j in overlaps(labels, events) if (fit := iou(labels[i], events[j])) >= MIN_IOU]
+    ):
+        return []
+    if len({i for i, *_ in edges}) == len({j for _, j, _ in edges}) == len(edges):
+        return [(i, j) for i, j, _ in edges]
+    # Each label may also take a column of its own, which costs more than any change of partners could save.
+    alone = [(i, len(events) + i, -len(labels)) for i in range(len(labels))]
+    rows, columns, fits = zip(*edges, *alone)
+    chosen = min_weight_full_bipartite_matching(csr_array((2 - np.array(fits, float), (rows, columns))))
+    return [(int(i), int(j)) for i, j in zip(*chosen) if j < len(events)]
 
 
 def f1_interval(people: Sequence[Counts]) -> tuple[float, float] | None:
@@ -78,32 +83,38 @@ def resampled_ratio(above: Sequence[float], below: Sequence[float]) -> tuple[flo
 
 def shifts(labels: Sequence[Interval], events: Sequence[Interval]) -> list[float]:
     """ADS-ME equations 15-17 in frames, for each label that an event touches, against the event that fits it best."""
-    pairs = [(label, max(events, key=lambda event: iou(label, event))) for label in labels if events]
-    return [(abs(a.onset - b.onset) + abs(a.offset - b.offset)) / 2 for a, b in pairs if shared_frames(a, b)]
+    best = dict(sorted(overlaps(labels, events), key=lambda pair: (iou(labels[pair[0]], events[pair[1]]), -pair[1])))
+    pairs = [(labels[i], events[j]) for i, j in sorted(best.items())]
+    return [(abs(a.onset - b.onset) + abs(a.offset - b.offset)) / 2 for a, b in pairs]
 
 
 @dataclass(frozen=True)
 class Confusion:
-    """Averages are over the classes that occur among the true labels."""
+    """Averages are over the classes that occur among the true labels, those that were never spotted too."""
 
     classes: list[str]
     counts: np.ndarray  # (true, recognised)
+    labelled: Collection[str] = ()  # classes that count although they may have no sample here
 
     @staticmethod
-    def of(truth: Sequence[str], recognised: Sequence[str]) -> "Confusion":
-        classes, indices = np.unique([*truth, *recognised], return_inverse=True)
+    def of(truth: Sequence[str], recognised: Sequence[str], labelled: Collection[str] = ()) -> "Confusion":
+        classes, indices = np.unique([*truth, *recognised, *labelled], return_inverse=True)
         counts = np.zeros((len(classes), len(classes)), int)
-        np.add.at(counts, (indices[: len(truth)], indices[len(truth) :]), 1)
-        return Confusion(classes.tolist(), counts)
+        np.add.at(counts, (indices[: len(truth)], indices[len(truth) : 2 * len(truth)]), 1)
+        return Confusion(classes.tolist(), counts, labelled)
 
     @property
     def by_class(self) -> dict[str, Counts]:
         hits, truly, named = np.diag(self.counts), self.counts.sum(axis=1), self.counts.sum(axis=0)
-        return {c: Counts(int(h), int(n - h), int(t - h)) for c, h, t, n in zip(self.classes, hits, truly, named) if t}
+        return {
+            c: Counts(int(h), int(n - h), int(t - h))
+            for c, h, t, n in zip(self.classes, hits, truly, named)
+            if t or c in self.labelled
+        }
 
     @property
     def accuracy(self) -> float:
-        return float(np.trace(self.counts) / self.counts.sum())
+        return float(np.trace(self.counts) / max(1, self.counts.sum()))
 
     @property
     def uar(self) -> float:
@@ -118,18 +129,3 @@ class Confusion:
         """The factor in STRS: the harmonic mean of class-averaged precision and class-averaged recall."""
         precision = float(np.mean([counts.precision for counts in self.by_class.values()]))
         return 2 * precision * self.uar / (precision + self.uar) if self.uar else 0.0
-
-
-def _overlapping_groups(
-    labels: Sequence[Interval], events: Sequence[Interval]
-) -> Iterator[tuple[list[int], list[int]]]:
-    """Indices of labels and of events that are linked by overlaps, so that a long video is many small problems."""
-    members = sorted((x.onset, x.offset, side, i) for side, xs in enumerate((labels, events)) for i, x in enumerate(xs))
-    groups: list[tuple[list[int], list[int]]] = []
-    reach = -np.inf
-    for onset, offset, side, index in members:
-        if onset > reach:
-            groups.append(([], []))
-        groups[-1][side].append(index)
-        reach = max(reach, offset)
-    return (group for group in groups if all(group))

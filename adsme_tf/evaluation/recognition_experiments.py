@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from adsme_tf.errors import StorageError
 from adsme_tf.evaluation import published
 from adsme_tf.evaluation.tables import Table
 from adsme_tf.files import reading_json, short_hash, write_json
+from adsme_tf.folders import Folder
 from adsme_tf.model_folder import digest
-from adsme_tf.output.plots import plot_confusion, write_figure
+from adsme_tf.output.plots import plot_confusion, save_figure
 from adsme_tf.progress import Progress
 from adsme_tf.recognition.classifiers import Weights, initial_weights
 from adsme_tf.recognition.samples import Samples, load_samples
@@ -26,7 +28,7 @@ _COLUMNS = ("accuracy", "UF1", "UAR", "ms a sample")
 
 def recognition_tables(
     source: Source,
-    out: Path,
+    out: Folder,
     settings: RecognizerSettings,
     classifiers: Sequence[str],
     weights: Path | None,
@@ -41,7 +43,7 @@ def recognition_tables(
         runs: dict[tuple[str, str, str], Validation] = {}
         for features in FEATURES:
             samples = load_samples(
-                source, replace(settings, features=features), classes, out / "samples", progress=progress
+                source, replace(settings, features=features), classes, out.root / "samples", progress=progress
             )
             for classifier, protocol in product((c for c in CLASSIFIERS if c in classifiers), PROTOCOLS):
                 chosen = replace(settings, features=features, classifier=classifier)
@@ -51,10 +53,17 @@ def recognition_tables(
 
 
 def _stored(
-    samples: Samples, settings: RecognizerSettings, protocol: str, start: Weights | None, out: Path, progress: Progress
+    samples: Samples,
+    settings: RecognizerSettings,
+    protocol: str,
+    start: Weights | None,
+    out: Folder,
+    progress: Progress,
 ) -> Validation:
     content = digest({"maps": [samples.maps], "start": start or []})
-    path = out / "validations" / f"{short_hash(settings, protocol, content, samples.emotions, samples.people)}.json"
+    path = (
+        out.root / "validations" / f"{short_hash(settings, protocol, content, samples.emotions, samples.people)}.json"
+    )
     with suppress(StorageError), reading_json(path, "validation", 1) as stored:
         return Validation(**stored)
     validation = validate(samples, settings, protocol, start, progress)
@@ -63,7 +72,7 @@ def _stored(
 
 
 def _tables(
-    runs: dict[tuple[str, str, str], Validation], classes: str, theirs: float | None, out: Path
+    runs: dict[tuple[str, str, str], Validation], classes: str, theirs: float | None, out: Folder
 ) -> Iterator[Table]:
     rows = [
         [*key, *(run.figures()[column] for column in _COLUMNS), theirs if key[::2] == ("contours", "paper") else None]
@@ -82,7 +91,7 @@ def _tables(
             for split in PROTOCOLS
         }
         pictures.append(f"confusion-{classes}-{features}-{classifier}.png")
-        write_figure(plot_confusion(panels), out / pictures[-1])
+        out.write(pictures[-1], partial(save_figure, plot_confusion(panels)))
     rates = {key: {name: counts.recall for name, counts in run.confusion.by_class.items()} for key, run in runs.items()}
     rows = [[*key, *(by_class.get(name) for name in names)] for key, by_class in rates.items()]
     note = "\n\n".join(f"![]({picture})" for picture in pictures)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from adsme_tf.evaluation import published
 from adsme_tf.evaluation.held_out import Evaluation, best_threshold, judge
 from adsme_tf.evaluation.tables import Table
 from adsme_tf.files import short_hash
-from adsme_tf.output.plots import plot_bars, plot_roc, write_figure
+from adsme_tf.folders import Folder
+from adsme_tf.output.plots import plot_bars, plot_roc, save_figure
 from adsme_tf.output.store import load_result, save_result
 from adsme_tf.progress import Progress
 from adsme_tf.result import Result
@@ -34,7 +36,7 @@ class SpottingExperiments:
     cache_for: Callable[[Settings], Cache]
     paper: Settings
     motion: Settings
-    out: Path
+    out: Folder
     loso: bool
     progress: Progress
 
@@ -73,7 +75,9 @@ class SpottingExperiments:
             ]
             for name, found in evaluations.items()
         ]
-        write_figure(plot_roc({name: found.roc for name, found in evaluations.items()}), self.out / "roc.png")
+        self.out.write(
+            "roc.png", partial(save_figure, plot_roc({name: found.roc for name, found in evaluations.items()}))
+        )
         yield Table(
             "table3", "Table 3: features", ["features", "AUC", _MEAN, "F1", 'published "AUC"'], rows, "![](roc.png)"
         )
@@ -99,7 +103,7 @@ class SpottingExperiments:
             rows.append([*key, *(figures[column] for column in columns), *(theirs or [None] * 3)])
         names = [f"TW {window}\nS {scales}\n{rule.partition('-')[0]}" for window, scales, rule, *_ in rows]
         series = {column: [row[3 + nth] for row in rows] for nth, column in enumerate(columns)}
-        write_figure(plot_bars(names, series), self.out / "figure9.png")
+        self.out.write("figure9.png", partial(save_figure, plot_bars(names, series)))
         header = ["TW", "S", "threshold", *columns, "published precision", "published recall", 'published "AUC"']
         yield Table("figure9", "Figure 9: window, multiscaling and threshold", header, rows, "![](figure9.png)")
 
@@ -128,10 +132,10 @@ class SpottingExperiments:
         title = (
             f"{settings.name}-{settings.features}-TW{settings.window}-S{max(settings.scales)}-M{settings.components}"
         )
-        folder = self.out / "models" / f"{title}-{recipe_of(cache, settings, split)}"
+        folder = self.out.root / "models" / f"{title}-{recipe_of(cache, settings, split)}"
         with suppress(StorageError):
             return Spotter.load(folder), folder
         shares_network = settings != self.paper == replace(settings, components=self.paper.components)
         network = self._model(self.paper, split)[0] if shares_network else None
         self.progress.say(f"training {title}, to be tested on {', '.join(split.test)}")
-        return train(cache, folder, settings, split, autoencoder=network, progress=self.progress), folder
+        return train(cache, folder, settings, split, autoencoder=network, progress=self.progress, replace=True), folder

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 from adsme_tf.files import write_table
+from adsme_tf.folders import Folder
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,8 @@ class Table:
         table = "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
         return "\n\n".join(filter(None, [f"## {self.title}", table, self.note])) + "\n"
 
-    def save(self, folder: Path) -> None:
-        write_table(folder / f"{self.name}.csv", self.header, self.rows)
+    def save(self, folder: Folder) -> None:
+        folder.write(f"{self.name}.csv", partial(write_table, header=self.header, rows=self.rows))
 
     def _repr_markdown_(self) -> str:
         return self.markdown()

@@ -115,7 +115,14 @@ def _count(crop: np.ndarray) -> int:
 
 def _cascade(name: str) -> cv2.CascadeClassifier:
     if not hasattr(_local, name):
-        setattr(_local, name, cv2.CascadeClassifier(f"{cv2.data.haarcascades}haarcascade_frontalface_{name}.xml"))
+        # From memory, since OpenCV on Windows cannot open a path that is not ASCII.
+        text = Path(cv2.data.haarcascades, f"haarcascade_frontalface_{name}.xml").read_text("utf-8")
+        stored, cascade = (
+            cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY),
+            cv2.CascadeClassifier(),
+        )
+        cascade.read(stored.getFirstTopLevelNode())
+        setattr(_local, name, cascade)
     return getattr(_local, name)
 
 

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import Interpolation
 
 _LUMA_FIRST = frozenset({"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"})
+_EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT  # the default darkens
+_UNTAGGED = 2  # FFmpeg's number for an unspecified colour matrix
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,8 @@ class Display:
         return self._shown(picture, rows[: plane.height, : plane.width])
 
     def colour(self, picture: av.VideoFrame) -> np.ndarray:
-        return self._shown(picture, picture.to_ndarray(format="bgr24"))
+        matrix = usual_matrix(picture.width, picture.height) if picture.colorspace == _UNTAGGED else None
+        return self._shown(picture, picture.to_ndarray(format="bgr24", src_colorspace=matrix, interpolation=_EXACT))
 
     def _shown(self, picture: av.VideoFrame, image: np.ndarray) -> np.ndarray:
         if (width := round(picture.width * self.aspect)) != picture.width:
@@ -37,6 +41,11 @@ class Display:
         image = image[::-1] if self.mirrored else image
         turns = round(picture.rotation / 90)
         return np.rot90(image, turns) if turns else image
+
+
+def usual_matrix(width: int, height: int) -> str:
+    """The colour matrix that players assume where a video has no tag, or where they ignore it."""
+    return "ITU709" if width >= 1280 or height > 576 else "ITU601"
 
 
 def pixel_aspect(stream: av.VideoStream) -> float:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
@@ -59,14 +60,22 @@ class Film:
     """Keeps views in a nameless file while a video is read, which spares a short video a second decoding."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._slots: dict[int, int] = {}
+        self._room = _FILM_BYTES
 
     def record(self, step: Step) -> None:
-        if step.pose and len(self._slots) * VIEW_SIZE**2 < _FILM_BYTES:
-            for frame in step.frames:
-                self._slots[frame.number] = len(self._slots)
-                self._file.write(view_of(frame.grey, step.pose).data)
+        """What the limit or a full disk leaves no room for is read from the video again."""
+        if not step.pose or len(self._slots) * VIEW_SIZE**2 >= self._room:
+            return
+        for frame in step.frames:
+            written = 0
+            with suppress(OSError):
+                written = self._file.write(view_of(frame.grey, step.pose).data)
+            if written < VIEW_SIZE**2:
+                self._room = 0
+                return
+            self._slots[frame.number] = len(self._slots)
 
     def __contains__(self, number: int) -> bool:
         return number in self._slots

@@ -1,8 +1,6 @@
 """Videos and frame folders as one stream of upright frames with true times."""
 
-import re
-from collections.abc import Callable, Container, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,14 +10,15 @@ import cv2
 import numpy as np
 
 from adsme_tf.errors import FootageError
-from adsme_tf.footage.display import Display, pixel_aspect
-from adsme_tf.footage.pictures import IMAGE_SUFFIXES, check_size, numbered_images, read_image
+from adsme_tf.events import Clip
+from adsme_tf.footage.containers import is_bare_stream, lead_of, open_video, playing_rate, stated_rate
+from adsme_tf.footage.decoding import Decoder
+from adsme_tf.footage.display import Display
+from adsme_tf.footage.frame_folders import FrameFolder
+from adsme_tf.footage.pictures import UnreadablePictureError, read_image
 
-VIDEO_SUFFIXES = frozenset(
-    {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv"}
-    | {".asf", ".dv", ".ts", ".vob", ".webm", ".wmv"}
-)
-_END_SLACK_S = 0.5  # how far the last frame may fall short of the declared length
+END = 2**62  # stands for the last frame of a file that is cut short, whose number is not known
+_NAMED = 5  # damaged runs that a message lists
 
 
 @dataclass(frozen=True)
@@ -34,136 +33,124 @@ class Frame:
 
 @dataclass
 class Footage:
-    """A video file or a frame folder. Iterate to stream its frames; `notes` and `damage` are set along the way."""
+    """A video or a frame folder. Iterate to stream its frames; the fields from `notes` on are set along the way."""
 
     path: Path
-    fps: float | None = None  # required for a folder; replaces a video's own timestamps
+    fps: float | None = None  # required for a folder; replaces a video's own timing
     only: Container[int] | None = None  # the frame numbers to give, where not all are wanted
+    later_parts: Sequence[Path] = ()
     notes: list[str] = field(default_factory=list)
-    damage: str | None = None  # why reading ended early
+    damage: str = ""  # what could not be read, in words
+    lost: list[tuple[int, int]] = field(default_factory=list)  # the same, as first and last frames
     seekable: bool = False  # every frame's time is its own timestamp, in a container that has an index
     lead: float = 0.0  # seconds that a player shows at the first frame, where the sound starts sooner
-    slowing: float = 1.0  # how many times slower than `fps` a video plays
+    slowing: float = 1.0  # how many times slower than life a video plays
+    stride: float = 1.0  # the usual rise from one frame's number to the next
 
     def __post_init__(self) -> None:
-        if not self.path.exists():
-            raise FootageError(f"{self.path}: no such file or folder")
-        if self.fps is not None and not 1 <= self.fps <= 10_000:
-            raise FootageError(f"{self.path}: the frame rate must be between 1 and 10000, not {self.fps:g}")
+        if missing := [path for path in (self.path, *self.later_parts) if not path.exists()]:
+            raise FootageError(f"{missing[0]}: no such file or folder")
+        check_rate(self.path, self.fps)
+
+    @staticmethod
+    def of(clip: Clip, only: Container[int] | None = None) -> "Footage":
+        return Footage(clip.path, clip.fps, only, clip.later_parts)
 
     def __iter__(self) -> Iterator[Frame]:
+        self.notes, self.damage, self.lost = [], "", []
         return self._folder_frames() if self.path.is_dir() else self._video_frames()
 
     def expected_seconds(self) -> float | None:
-        """The length that the header or the file names promise: good for a progress bar and nothing else."""
+        """The length that the headers or the file names promise: good for a progress bar and nothing else."""
         if self.path.is_dir():
-            return len(numbered_images(self.path)) / self.fps if self.fps else None
-        with self.open() as container:
-            if self.fps:
-                return container.streams.video[0].frames / self.fps or None
-            return container.duration / av.time_base if container.duration else None
+            return len(FrameFolder.of(self.path).files) / self.fps if self.fps else None
+        seconds = 0.0
+        for path in (self.path, *self.later_parts):
+            with open_video(path) as container:
+                rate, frames = self.fps or stated_rate(container), container.streams.video[0].frames
+                seconds += frames / rate if rate else (container.duration or 0) / av.time_base
+        return seconds or None
+
+    def stated(self) -> list[object]:
+        """What the input says of itself that changes how it is read: a true rate, deep values, or sparse numbers."""
+        if self.path.is_dir():
+            folder = FrameFolder.of(self.path)
+            return [folder.depth, folder.stride] if folder.depth > 8 or folder.stride > 1 else []
+        with open_video(self.path) as container:
+            return [rate] if not self.fps and (rate := stated_rate(container)) else []
 
     def _folder_frames(self) -> Iterator[Frame]:
-        files = numbered_images(self.path)
-        if not files:
+        folder = FrameFolder.of(self.path)
+        if not folder.files:
             raise FootageError(f"{self.path}: the folder holds no videos and no numbered frames")
         if self.fps is None:
             raise FootageError(f"{self.path}: a folder of frames has no frame rate; give it with --fps")
-        first, last = min(files), max(files)
-        if missing := last - first + 1 - len(files):
-            gap = next(number + 1 for number in files if number + 1 not in files)
-            self.notes.append(f"{missing} frame numbers are missing, the first being {gap}")
-        shape = None
-        for number, file in files.items():
+        self.notes, self.stride = folder.notes, folder.stride
+        read, shape, bad = partial(read_image, depth=folder.depth if folder.depth > 8 else None), None, []
+        for (number, file), place in zip(folder.files.items(), folder.places):
             if self.only is not None and number not in self.only:
                 continue
-            grey = read_image(file, cv2.IMREAD_GRAYSCALE)
+            try:
+                grey = read(file, cv2.IMREAD_GRAYSCALE)
+            except UnreadablePictureError:
+                bad.append(file.name)
+                self.lost.append((number, number))
+                continue
             shape = shape or grey.shape
             if grey.shape != shape:
                 raise FootageError(f"{file}: its size differs from the frames before it")
-            yield Frame(number, (number - first) / self.fps, grey, partial(read_image, file))
+            yield Frame(number, place / self.fps, grey, partial(read, file))
+        self.damage = f"damaged: {_some(bad)} could not be read" if bad else ""
 
     def _video_frames(self) -> Iterator[Frame]:
-        number, time, interval, origin = -1, 0.0, 1e-3, 0.0
-        with self.open() as container:
-            self.seekable = self.fps is None and any(name in container.format.name for name in ("mp4", "matroska"))
-            try:
-                for number, (picture, stamp) in enumerate(self._decode(container)):
-                    if stamp is None and self.fps is None and number == 0:
-                        raise FootageError(f"{self.path}: the stream has no timestamps; put it in an MP4 or MKV file")
-                    if number == 0:
-                        origin, display = stamp or 0.0, Display.of(container.streams.video[0], picture)
-                        self.lead = _lead(container)
-                    elif stamp is None or stamp - origin <= time:
-                        time += interval  # a lost or repeated stamp keeps the pace
-                        self.seekable = False
-                        if stamp is not None and stamp - origin < time - 1:
-                            origin = stamp - time  # joined recordings restart their clock
-                    else:
-                        interval, time = stamp - origin - time, stamp - origin
+        first, start, faults = 0, 0.0, []  # where the part begins, in frames and in seconds of playing
+        for path in (self.path, *self.later_parts):
+            with open_video(path) as container:
+                if path is self.path:
+                    rate, self.lead = self._true_rate(container), lead_of(container)
+                is_bare, decoder, display = is_bare_stream(container), Decoder(path, container), None
+                for picture, index, time in decoder:
+                    number, display = first + index, display or Display.of(container.streams.video[0], picture)
+                    played = number / (playing_rate(container) or rate or 1) if is_bare else start + time
                     if self.only is None or number in self.only:
-                        yield frame_of(picture, display, number, number / self.fps if self.fps else time)
-            except av.FFmpegError as error:
-                self.damage = error.strerror
-            if _declared_end(container) - (origin + time + interval) > _END_SLACK_S:
-                self.damage = "the file is shorter than its header says"
-        if number < 0:
-            raise FootageError(f"{self.path}: no frame could be decoded")
-        if self.fps and number:
-            self.slowing = time / (number / self.fps)
-        if self.damage:
-            self.damage = f"{self.path}: damaged or cut short, read to frame {number} at {time:.2f} s ({self.damage})"
+                        yield frame_of(picture, display, number, number / rate if rate else played)
+                is_indexed = any(name in container.format.name for name in ("mp4", "matroska"))
+            if display is None:
+                raise FootageError(f"{path}: no frame could be decoded")
+            self.lost += [(first + a, first + b) for a, b in decoder.lost]
+            if decoder.cut_short:
+                seconds = number / rate if rate else played
+                faults.append(
+                    f"{path.name} " * bool(self.later_parts) + f"cut short, read to frame {number} at {seconds:.2f} s"
+                )
+            first, start = first + decoder.frames, start + decoder.seconds
+        if spans := [f"{a}-{b}" if b > a else str(a) for a, b in self.lost]:
+            plural = "s" * (spans != [str(self.lost[0][0])])
+            faults.insert(0, f"damaged: frame{plural} {_some(spans)} could not be read")
+        self.lost += [(number + 1, END)] * decoder.cut_short
+        self.damage = "; ".join(faults)
+        self.seekable = is_indexed and decoder.exact_times and not (rate or self.later_parts or self.damage)
+        self.slowing = played / (number / rate) if rate and number else 1.0
 
-    def _decode(self, container: av.container.InputContainer) -> Iterator[tuple[av.VideoFrame, float | None]]:
-        """Each picture and its timestamp in seconds."""
-        stream = container.streams.video[0]
-        # These keep only the order of storing, and FFmpeg's guess of when a B-frame is shown is wrong.
-        by_storing = container.format.name in ("avi", "asf")
-        for packet in container.demux(stream):
-            if packet.is_corrupt:
-                self.damage = "incomplete data"
-            for picture in stream.decode(packet):
-                stamp = picture.dts if by_storing else picture.pts
-                yield picture, None if stamp is None or not stream.time_base else float(stamp * stream.time_base)
+    def _true_rate(self, container: av.container.InputContainer) -> float | None:
+        """The rate that replaces the timestamps, if any does."""
+        rate = self.fps or stated_rate(container)
+        check_rate(self.path, rate)
+        if rate is None and is_bare_stream(container):
+            raise FootageError(f"{self.path}: the file does not state its frame rate; give it with --fps")
+        if rate and not self.fps:
+            self.notes.append(f"read at the {rate:g} frames a second that the file states")
+        return rate
 
-    def open(self) -> av.container.InputContainer:
-        if self.path.stat().st_size == 0:
-            raise FootageError(f"{self.path}: the file is empty")
-        if self.path.suffix.lower() in IMAGE_SUFFIXES:
-            raise FootageError(f"{self.path}: a single picture has no movement; give a video or a folder of frames")
-        try:
-            # The whitelist keeps a playlist that poses as a video from reaching the network.
-            container = av.open(self.path.resolve(), options={"protocol_whitelist": "file"})
-        except av.FFmpegError as error:
-            raise FootageError(f"{self.path}: not a readable video ({error.strerror})") from None
-        videos = container.streams.video
-        with ExitStack() as on_failure:
-            on_failure.enter_context(container)
-            if not videos or videos[0].codec_context is None:
-                raise FootageError(f"{self.path}: the file holds no video that can be decoded")
-            decoder = videos[0].codec_context
-            check_size(self.path, round(decoder.width * max(1, pixel_aspect(videos[0]))), decoder.height)
-            on_failure.pop_all()
-        decoder.thread_type = "AUTO"
-        return container
+
+def check_rate(path: Path, fps: float | None) -> None:
+    if fps is not None and not 1 <= fps <= 10_000:
+        raise FootageError(f"{path}: the frame rate must be between 1 and 10000, not {fps:g}")
 
 
 def frame_of(picture: av.VideoFrame, display: Display, number: int, time: float) -> Frame:
     return Frame(number, time, display.grey(picture), partial(display.colour, picture))
 
 
-def _lead(container: av.container.InputContainer) -> float:
-    stream = container.streams.video[0]
-    if stream.start_time is None or stream.time_base is None or container.start_time is None:
-        return 0.0
-    return max(0.0, round(float(stream.start_time * stream.time_base) - container.start_time / av.time_base, 4))
-
-
-def _declared_end(container: av.container.InputContainer) -> float:
-    """When the header says that the picture ends, or 0 where that cannot be trusted."""
-    stream = container.streams.video[0]
-    if "mp4" in container.format.name and stream.duration and stream.time_base:
-        return float(((stream.start_time or 0) + stream.duration) * stream.time_base)
-    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
-        return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])
-    return 0.0
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")

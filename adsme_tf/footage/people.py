@@ -1,16 +1,13 @@
-"""Who is who in one video: knowing the followed person again after a gap, by their looks and by where they were.
-
-Looks are histograms of gradients. They tell people apart before one camera, and are never stored.
-"""
+"""Who is who in one video: knowing the followed person again after a gap, by their looks and by where they were."""
 
 from collections import deque
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from adsme_tf.footage.detection import is_sure
-from adsme_tf.geometry import Pose, crop_face
+from adsme_tf.footage.looks import look_at
+from adsme_tf.geometry import Pose
 
 _SAME = 0.72  # correlation of looks: between the most that 99% of strangers reach and the least of one person's takes
 _LOOKS, _FIRST_LOOKS = 16, 3  # that are remembered; and that a face gets to show whose it is
@@ -60,11 +57,11 @@ class People:
 
     def see(self, grey: np.ndarray, own: Pose, others: list[Pose]) -> None:
         """Take a look at the followed person, and at any others in the picture."""
-        self._others = [_Face(pose, _look(grey, pose)) for pose in others] or self._others
+        self._others = [_Face(pose, look_at(grey, pose)) for pose in others] or self._others
         if len(others) + 1 > self.most or not self.followed:
             self.most = max(self.most, len(others) + 1)
             self.followed = 1 + sum(other.origin.real < own.origin.real for other in others)
-        look = _look(grey, own)
+        look = look_at(grey, own)
         if self._unsure is None or self._likeness(look) >= _SAME:
             self._unsure = None
             self._looks.append(look)
@@ -77,7 +74,7 @@ class People:
 
     def _claim(self, grey: np.ndarray, pose: Pose, last: Pose) -> float:
         """How well a face fits our person; minus infinity where it fits another better, or may be only a pattern."""
-        look = _look(grey, pose)
+        look = look_at(grey, pose)
         if self._likeness(look) < _SAME and last.distance(pose) > ELSEWHERE and not is_sure(grey, pose):
             return -np.inf
 
@@ -97,12 +94,3 @@ def pick_face(faces: list[Pose], face: int | None) -> Pose | None:
     if len(faces) < (face or 1):
         return None
     return sorted(faces, key=lambda pose: pose.origin.real)[face - 1] if face else faces[0]
-
-
-def _look(grey: np.ndarray, pose: Pose) -> np.ndarray:
-    """A unit vector, so that the product of two is their correlation."""
-    crop = cv2.GaussianBlur(crop_face(grey, pose, 96), (0, 0), 1.2)[:, 8:-8]
-    describer = cv2.HOGDescriptor((80, 96), (16, 16), (8, 8), (8, 8), 9)
-    look = np.asarray(describer.compute(cv2.normalize(crop, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)))
-    look -= look.mean()
-    return look / (np.linalg.norm(look) + 1e-9)

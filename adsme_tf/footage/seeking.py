@@ -4,13 +4,15 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 import av
 
 from adsme_tf.events import Clip
+from adsme_tf.footage.containers import open_video
 from adsme_tf.footage.display import Display
 from adsme_tf.footage.frames import Footage, Frame, frame_of
-from adsme_tf.footage.sequences import Timeline
+from adsme_tf.footage.timeline import Timeline
 
 
 def frames_at(clip: Clip, numbers: Iterable[int], timeline: Timeline | None = None) -> Iterator[Frame]:
@@ -18,18 +20,18 @@ def frames_at(clip: Clip, numbers: Iterable[int], timeline: Timeline | None = No
     left = dict.fromkeys(sorted(numbers))
     if left and timeline and timeline.seekable:
         with suppress(av.FFmpegError):
-            for frame in _by_seeking(Footage(clip.path), list(left), timeline):
+            for frame in _by_seeking(clip.path, list(left), timeline):
                 del left[frame.number]
                 yield frame
     # Counting from the start is always right, so it takes over wherever seeking fails.
-    yield from islice(Footage(clip.path, clip.fps, only=left), len(left)) if left else ()
+    yield from islice(Footage.of(clip, only=left), len(left)) if left else ()
 
 
-def _by_seeking(footage: Footage, numbers: list[int], timeline: Timeline) -> Iterator[Frame]:
-    with footage.open() as container:
+def _by_seeking(path: Path, numbers: list[int], timeline: Timeline) -> Iterator[Frame]:
+    with open_video(path) as container:
         stamps = (packet.pts for packet in container.demux(video=0) if packet.is_keyframe)
         keys = sorted(stamp for stamp in stamps if stamp is not None)
-    with footage.open() as container:
+    with open_video(path) as container:
         stream = container.streams.video[0]
         pictures = container.decode(stream)
         picture = next(pictures, None)

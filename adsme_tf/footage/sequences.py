@@ -2,8 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, fields
-from functools import cached_property
+from dataclasses import dataclass, fields
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,9 +15,10 @@ from adsme_tf.footage import motion
 from adsme_tf.footage.blocks import divide
 from adsme_tf.footage.flow import CELLS
 from adsme_tf.footage.frames import Footage
+from adsme_tf.footage.timeline import Timeline
 from adsme_tf.footage.tracking import FaceTracker, Step
 from adsme_tf.geometry import BLOCKS, GRID, crop_face
-from adsme_tf.series import nearest, overlapping, track_slices
+from adsme_tf.series import overlapping, track_slices
 
 MIN_FRAMES = 10
 SMALL_FACE = 40  # pixels between the eyes, under which faint movements are a fraction of a pixel
@@ -60,41 +60,6 @@ class Piece:
     context: np.ndarray  # (steps, 16, len(motion.CONTEXT)); the last axis is empty for pixels
 
 
-@dataclass
-class Timeline:
-    """Every frame that was read, with or without a face, and what the user should know about them."""
-
-    numbers: np.ndarray  # (frames,)
-    times: np.ndarray  # (frames,) seconds
-    notes: list[str] = field(default_factory=list)
-    damage: str = ""  # why the file could not be read to its end
-    seekable: bool = False  # the times are the file's own, so a frame can be found by its time
-    lead: float = 0.0  # seconds that a player shows at the first frame
-    slowing: float = 1.0  # how many times slower than life the video plays
-
-    @cached_property
-    def interval(self) -> float:
-        """The usual time between frames."""
-        return float(np.median(np.diff(self.times)))
-
-    @property
-    def seconds(self) -> float:
-        return float(self.times[-1]) + self.interval
-
-    def time_of(self, number: int) -> float:
-        """When a frame begins. The frame after the last one begins where the video ends."""
-        index = min(int(np.searchsorted(self.numbers, number)), len(self.numbers) - 1)
-        return float(self.times[index] + (number - self.numbers[index]) * self.interval)
-
-    def played(self, time: float) -> float:
-        """A time on the clock that players and annotation tools show."""
-        return self.lead + self.slowing * time
-
-    def index_at(self, time: float) -> int:
-        """The position of the frame nearest to a time."""
-        return int(nearest(self.times, time))
-
-
 class _Row(NamedTuple):
     time: float
     state: np.ndarray  # complex64: pose (2), head (2), displacement (CELLS * CELLS)
@@ -113,7 +78,7 @@ class SequenceReader:
         self._track = 0
 
     def __iter__(self) -> Iterator[Piece]:
-        footage, is_motion = Footage(self.clip.path, self.clip.fps), self.settings.input == "motion"
+        footage, is_motion = Footage.of(self.clip), self.settings.input == "motion"
         size, margin = (_MOTION_PIECE, motion.MARGIN) if is_motion else (_PIXEL_PIECE, 0)
         eye_spans = []
         steps = self._tracker.follow(footage, MAX_MEASURE_RATE if is_motion else None)
@@ -168,8 +133,8 @@ class SequenceReader:
     def _finish(self, footage: Footage, eye_spans: list[float]) -> None:
         people, path, notes = self._tracker.people, self.clip.path, footage.notes
         if len(self._times) < MIN_FRAMES:
-            short = f"{path}: only {len(self._times)} frames; at least {MIN_FRAMES} are needed"
-            raise FootageError(footage.damage or short)
+            short = f"only {len(self._times)} frames; at least {MIN_FRAMES} are needed"
+            raise FootageError(f"{path}: {footage.damage or short}")
         if not eye_spans:
             if people.face and people.most:
                 raise FootageError(f"{path}: there is no face {people.face}; {people.most} found")
@@ -183,10 +148,8 @@ class SequenceReader:
             notes.append(f"the face at {changes[0]:.1f} s seems to be another person's{again}; all were scored")
         if (span := round(np.median(eye_spans))) < SMALL_FACE:
             notes.append(f"the face is too small to measure well: {span} pixels between the eyes")
-        numbers, times = np.array(self._numbers), np.array(self._times)
-        self.timeline = Timeline(
-            numbers, times, notes, footage.damage or "", footage.seekable, footage.lead, footage.slowing
-        )
+        self.timeline = Timeline.of(footage, np.array(self._numbers), np.array(self._times))
+        self.timeline.face = people.face or people.followed or 1
         if (rate := 1 / self.timeline.interval) < 20:
             notes.append(f"at {rate:.0f} frames a second, brief movements can fall between frames")
 

@@ -11,9 +11,12 @@ import av
 import numpy as np
 
 from adsme_tf.files import replacing
+from adsme_tf.footage.display import usual_matrix
 from adsme_tf.footage.sound import RATE
 
 _TICK = Fraction(1, 360_000)  # seconds; every usual frame interval is a whole number of these
+_MATRIX_TAGS = {"ITU709": 1, "ITU601": 6}  # as H.264 numbers them
+_BT709, _LIMITED_RANGE = 1, 1
 
 
 def write_video(
@@ -41,9 +44,14 @@ def write_video(
 
 
 def _pictures(stream: av.VideoStream, frames: Iterable[np.ndarray], times: Iterable[float]) -> Iterator[av.VideoFrame]:
+    coder = stream.codec_context
     for number, (image, time) in enumerate(zip(frames, times)):
-        if number == 0:  # the codec needs even sides
-            stream.codec_context.height, stream.codec_context.width = (side + side % 2 for side in image.shape[:2])
+        if number == 0:
+            coder.height, coder.width = (side + side % 2 for side in image.shape[:2])  # the codec needs even sides
+            matrix = usual_matrix(coder.width, coder.height)
+            coder.colorspace, coder.color_range = _MATRIX_TAGS[matrix], _LIMITED_RANGE
+            coder.color_primaries = coder.color_trc = _BT709
         picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="bgr24")
+        picture = picture.reformat(coder.width, coder.height, "yuv420p", dst_colorspace=matrix, dst_color_range="MPEG")
         picture.pts, picture.time_base = round(time / _TICK), _TICK
         yield picture

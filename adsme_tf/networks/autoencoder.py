@@ -59,7 +59,7 @@ class Autoencoder:
         features = x = keras.Input((*self._map, self.settings.filters))
         for _ in range(self.settings.conv_layers):
             x = _layer_norm(layers.Conv2DTranspose(self.settings.filters, 3, 2, "same", activation="relu")(x))
-        x = layers.Resizing(side, side, "nearest")(x)
+        x = _resized(x, side)
         x = layers.Conv2D(channels, 3, padding="same", kernel_initializer=keras.initializers.RandomNormal(0, 0.003))(x)
         return self._part("deconvolutions", features, x)
 
@@ -97,6 +97,10 @@ class Autoencoder:
     def get_weights(self) -> dict[str, list[np.ndarray]]:
         return {name: getattr(self, name).get_weights() for name in self.PARTS}
 
+    def built_weights(self, name: str) -> list[np.ndarray] | None:
+        """A part's weights as they are now, if it has been built."""
+        return getattr(self, name).get_weights() if name in self.PARTS and name in vars(self) else None
+
     def _part(self, name: str, inputs: Any, outputs: Any) -> keras.Model:
         model = keras.Model(inputs, outputs, name=name)
         if self._weights:
@@ -117,6 +121,12 @@ class Autoencoder:
         """Fold time into the batch; `TimeDistributed` would unroll it."""
         frames = apply(ops.reshape(windows, (-1, *windows.shape[2:])))
         return ops.reshape(frames, (-1, self.settings.window, *frames.shape[1:]))
+
+
+def _resized(x: Any, side: int) -> Any:
+    """Nearest-neighbour resizing by picking rows and columns, since XLA has no gradient for `Resizing`'s own."""
+    picks = ((np.arange(side) + 0.5) * x.shape[1] / side).astype("int32")
+    return ops.take(ops.take(x, picks, axis=1), picks, axis=2)
 
 
 def _layer_norm(x: Any) -> Any:

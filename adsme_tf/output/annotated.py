@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from adsme_tf.errors import FootageError
-from adsme_tf.files import fingerprint
+from adsme_tf.footage.containers import open_video
 from adsme_tf.footage.frames import Footage
 from adsme_tf.footage.sound import sound_of
 from adsme_tf.footage.writing import write_video
@@ -19,19 +19,19 @@ _MARK = (0, 170, 255)  # BGR
 
 def write_annotated(result: Result, path: Path) -> None:
     """Upright, with the video's own timing and sound."""
-    if not result.clip.path.exists() or fingerprint(result.clip.path) != result.provenance["source"]:
-        raise FootageError(f"{result.clip.path}: gone or changed since it was scored, so it cannot be annotated")
+    clip = result.clip
+    if not result.has_its_footage:
+        raise FootageError(f"{clip.path}: gone or changed since it was scored, so it cannot be annotated")
     with ExitStack() as stack:
-        source = None if result.clip.path.is_dir() else stack.enter_context(Footage(result.clip.path).open())
-        sound = sound_of(source) if source else None
+        sound = None if clip.path.is_dir() else sound_of([stack.enter_context(open_video(part)) for part in clip.paths])
         timeline = result.timeline
         rate, times = 1 / (timeline.slowing * timeline.interval), timeline.slowing * timeline.times
         write_video(path, _marked(result), rate, 20, times.tolist(), sound)
 
 
 def _marked(result: Result) -> Iterator[np.ndarray]:
-    during = {number: event for event in result.events for number in range(event.onset, event.offset + 1)}
-    for frame in Footage(result.clip.path, result.clip.fps):
+    during = {number: event for event in result.events for number in result.frames_of(event)}
+    for frame in Footage.of(result.clip):
         image = np.ascontiguousarray(frame.colour())
         if event := during.get(frame.number):
             scale = min(image.shape[:2]) / 640

@@ -1,22 +1,22 @@
-"""The formats that `--format` names. Most give a file for each video; the rest give one for the whole run."""
+"""The formats that `--format` names. Most give a file for each video; the rest give one for the whole study."""
 
 import html
+import io
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from adsme_tf.catalogue import EXPORTS, Entry
+from adsme_tf.databases.exported import BORIS_BEHAVIOUR, BORIS_SUFFIX, JSON_KIND, JSON_VERSION
 from adsme_tf.errors import AdsmeError
-from adsme_tf.files import write_json, write_table, write_text
-from adsme_tf.footage.frames import VIDEO_SUFFIXES
+from adsme_tf.events import UNDECIDED, Event
+from adsme_tf.files import write_json, write_text
 from adsme_tf.output.annotated import write_annotated
 from adsme_tf.output.elan import write_elan
+from adsme_tf.output.inventory import Row
+from adsme_tf.output.megc import write_challenge_2023, write_challenge_2024
 from adsme_tf.result import Result
-
-EXPORTS = "exports"
-JSON_VERSION = 1
-BORIS_BEHAVIOUR = "micro-expression"
 
 
 def write_boris(result: Result, path: Path) -> None:
@@ -28,14 +28,15 @@ def write_boris(result: Result, path: Path) -> None:
     sheet = book.active
     sheet.append(["time", "subject", "code", "modifier", "comment"])
     for start, end, event in result.intervals(gap=0.001):  # a stop and a start at one time would be ambiguous
-        comment = "; ".join(filter(None, [event.movement, f"score {event.score}", event.note]))
+        comment = "; ".join(filter(None, [event.movement, f"score {event.score}", event.decision, event.note]))
         for time, remark in ((start, comment), (end, "")):
             texts = [ILLEGAL_CHARACTERS_RE.sub(" ", text) for text in ("", BORIS_BEHAVIOUR, event.emotion, remark)]
             sheet.append([round(time, 3), *texts])
     for row in sheet.iter_rows(min_col=2):
         for cell in row:
             cell.data_type = "s"  # text that starts with "=" stays text
-    book.save(path)
+    book.save(packed := io.BytesIO())  # in memory, since openpyxl leaves its file open on a full disk
+    path.write_bytes(packed.getvalue())
 
 
 def write_subtitles(result: Result, path: Path) -> None:
@@ -61,66 +62,52 @@ def write_plot(result: Result, path: Path) -> None:
     save_figure(result.plot(), path)
 
 
-def write_events_json(results: Iterable[Result], path: Path) -> None:
+def write_events_json(results: Iterable[Result], failed: list[Row], path: Path) -> None:
+    """A video is `reviewed` once each of its events has a verdict. Failed ones stand apart from those with no event."""
+
+    def record(event: Event) -> dict[str, object]:
+        return asdict(event) | {"decision": event.decision or UNDECIDED}
+
     videos = [
-        {"video": r.clip.name, "frames": len(r.timeline.numbers), "threshold": r.threshold, "notes": r.notes}
-        | {"reviewed": r.reviewed is not None, "provenance": r.provenance, "spans": r.spans}
-        | {"events": [asdict(event) for event in r.events]}
+        {"video": r.clip.name, "face": r.face, "subject": r.clip.subject, "status": r.status}
+        | {"frames": len(r.timeline.numbers), "threshold": r.threshold, "notes": r.notes}
+        | {"reviewed": bool(r.decisions) and all(event.decision != UNDECIDED for event in r.events)}
+        | {"provenance": r.provenance, "spans": r.spans}
+        | {"events": list(map(record, r.events)), "rejected": list(map(record, r.rejected))}
         for r in results
     ]
-    write_json(path, "adsme events", JSON_VERSION, {"videos": videos})
-
-
-def write_challenge_2023(results: Iterable[Result], path: Path) -> None:
-    rows = [[_bare(r.clip.name), event.onset, event.offset, "me"] for r in results for event in r.events]
-    write_table(path, ["vid", "onset", "offset", "type"], rows)
-
-
-def write_challenge_2024(results: Iterable[Result], path: Path) -> None:
-    rows = [
-        [_subject(r.clip.path), _bare(r.clip.name), event.onset, event.offset, event.emotion]
-        for r in results
-        for event in r.events
-    ]
-    write_table(path, ["subject", "video", "onset", "offset", "emotion"], rows)
+    others = [{name: row[name] for name in ("video", "face", "subject", "status", "note")} for row in failed]
+    write_json(path, JSON_KIND, JSON_VERSION, {"videos": videos, "failed": others})
 
 
 FOR_EACH_VIDEO: dict[str, tuple[str, Callable[[Result, Path], None]]] = {
     "elan": (".eaf", write_elan),
-    "boris": (".boris.xlsx", write_boris),
+    "boris": (BORIS_SUFFIX, write_boris),
     "srt": (".srt", write_subtitles),
     "vtt": (".vtt", write_subtitles),
     "mp4": (".annotated.mp4", write_annotated),
 } | {kind: (f".{kind}", write_plot) for kind in ("png", "svg", "pdf")}
-FOR_THE_RUN: dict[str, tuple[str, Callable[[Iterable[Result], Path], None]]] = {
-    "json": ("events.json", write_events_json),
-    "megc2023": ("megc2023.csv", write_challenge_2023),
-    "megc2024": ("megc2024.csv", write_challenge_2024),
+FOR_THE_STUDY: dict[str, tuple[str, Callable[[Iterable[Result], list[Row], Path], None]]] = {
+    "json": (f"{EXPORTS}/events.json", write_events_json),
+    "megc2023": (f"{EXPORTS}/megc2023.csv", write_challenge_2023),
+    "megc2024": (f"{EXPORTS}/megc2024.csv", write_challenge_2024),
 }
 
 
 def parse_formats(formats: str | Iterable[str]) -> list[str]:
     """Names, each of which may be a list with commas."""
-    known = [*FOR_EACH_VIDEO, *FOR_THE_RUN]
+    known = [*FOR_EACH_VIDEO, *FOR_THE_STUDY]
     names = re.findall(r"[^,\s]+", (formats if isinstance(formats, str) else ",".join(formats)).lower())
     if unknown := [name for name in names if name not in known]:
         raise AdsmeError(f"no format is called {unknown[0]!r}; choose from {', '.join(known)}")
     return list(dict.fromkeys(names))
 
 
-def file_stems(names: Sequence[str]) -> list[str]:
-    """Each video's name without its extension, unless two would then be alike."""
-    counts = Counter(_bare(name).lower() for name in names)
-    return [_bare(name) if counts[_bare(name).lower()] == 1 else name for name in names]
+def file_of(entry: Entry, kind: str) -> str:
+    return f"{EXPORTS}/{entry.stem}{FOR_EACH_VIDEO[kind][0]}"
 
 
-def _bare(name: str) -> str:
-    suffix = PurePosixPath(name).suffix
-    return name.removesuffix(suffix) if suffix.lower() in VIDEO_SUFFIXES else name
-
-
-def _subject(path: Path) -> str:
-    """As the databases give it: a folder such as s15, or the start of a name such as 006_1. Otherwise unknown."""
-    if re.fullmatch(r"(sub|s)\d+", path.parent.name, re.IGNORECASE):
-        return path.parent.name
-    return match[1] if (match := re.fullmatch(r"(\d{3})_\d+", path.stem)) else ""
+def files_of_study(entries: list[Entry]) -> list[str]:
+    """The name of every export that a study could have."""
+    own = [file_of(entry, kind) for entry in entries if entry.stem for kind in FOR_EACH_VIDEO]
+    return own + [name for name, _ in FOR_THE_STUDY.values()]

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from adsme_tf.events import Event
-from adsme_tf.files import fingerprint, replacing, write_text
+from adsme_tf.files import replacing, write_text
 from adsme_tf.footage.excerpts import BORDER, CELL, VIEW_POSE, VIEW_SIZE, Excerpt, Film, without_eyes
 from adsme_tf.footage.flow import CELLS
 from adsme_tf.result import Result
@@ -25,8 +25,7 @@ _GRID = np.dstack(np.meshgrid(*[np.arange(VIEW_SIZE, dtype=np.float32)] * 2))
 def make_loops(result: Result, events: Sequence[Event], folder: Path, film: Film | None = None) -> None:
     """Write the loops that `folder` lacks, unless the video has gone or changed since it was scored."""
     new = [event for event in events if not _file(folder, event, ".json").exists()]
-    path = result.clip.path
-    if not (new and path.exists() and fingerprint(path) == result.provenance["source"]):
+    if not (new and result.has_its_footage):
         return
     margin = int(np.clip(round(_MARGIN_S / result.timeline.interval), 4, 10))
     wanted = [result.frames_of(event, margin) for event in new]

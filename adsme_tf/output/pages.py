@@ -2,8 +2,8 @@
 
 import base64
 import json
-import re
-import shutil
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -12,68 +12,81 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from adsme_tf.events import Event, shared_frames
-from adsme_tf.files import short_hash, write_text
+from adsme_tf.catalogue import Entry
+from adsme_tf.decisions import Decision
+from adsme_tf.events import Event, touched
+from adsme_tf.files import write_text
+from adsme_tf.folders import Folder
 from adsme_tf.footage.excerpts import VIEW_SIZE, Film
 from adsme_tf.output import loops
-from adsme_tf.output.review import Decision
-from adsme_tf.result import Result
+from adsme_tf.output.inventory import Row
+from adsme_tf.result import Result, table_of
 
 PAGE_FILE, PICTURES = "report.html", "report"
 _MORE_ALARMS = 8  # the slider goes down to the score that normal footage reaches this many times as often
 _CURVE_RATE, _CURVE_POINTS = 25, 36_000  # a second, and at most
 
 
-def render(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(values)
+def render_table(results: Iterable[Result], failures: Sequence[str] = ()) -> str:
+    """The events as a notebook shows them."""
+    columns, rows = table_of(results)
+    notes = [(r.clip.name, note) for r in results for note in ["no event"] * (not r.events) + r.notes + r.caveats]
+    return _render("table.html", columns=columns, rows=rows, notes=notes + [("", failure) for failure in failures])
 
 
-def add_pictures(result: Result, folder: Path, decisions: list[Decision], film: Film | None = None) -> None:
-    loops.make_loops(result, _shown(result, decisions), _home(result, folder), film)
+def home_of(result: Result) -> str:
+    """The folder of a result's pictures, within the study's."""
+    return f"{PICTURES}/{result.provenance['recipe']}"
 
 
-def add_video(result: Result, folder: Path, decisions: list[Decision]) -> dict[str, Any]:
-    """Write what the page loads when a video is opened, and give its line in the index."""
-    add_pictures(result, folder, decisions)
-    home, clip, timeline = _home(result, folder), result.clip, result.timeline
-    candidates = [asdict(event) | {"loop": loops.read_loop(home, event)} for event in _shown(result, decisions)]
+def add_pictures(result: Result, root: Path, decisions: list[Decision], film: Film | None = None) -> None:
+    loops.make_loops(result, _shown(result, decisions), root / home_of(result), film)
+
+
+def add_video(result: Result, root: Path, entry: Entry) -> dict[str, Any]:
+    """Write what the page loads when a video is opened, and give its line in the index. It holds no path."""
+    add_pictures(result, root, entry.decisions)
+    home, timeline = root / home_of(result), result.timeline
+    candidates = [asdict(event) | {"loop": loops.read_loop(home, event)} for event in _shown(result, entry.decisions)]
     data = {"candidates": candidates, "spans": result.spans, "floor": _floor(result)} | _curves(result)
     write_text(home / "data.js", f"adsme.loaded({json.dumps(home.name)}, {json.dumps(data)});\n")
     return {
-        # Decisions are kept under this, so it must outlast a change of model, threshold or output folder.
-        "id": short_hash(str(clip.path), result.provenance["recording"]),
-        "recording": result.provenance["recording"],
+        "id": entry.key,
+        "recording": entry.recording,
         "home": home.name,
-        "name": clip.name,
-        "path": clip.path.as_posix(),
-        "fps": clip.fps,
-        "face": clip.face,
+        "name": entry.name,
+        "fps": result.clip.fps,
+        "face": entry.face,
+        "followed": result.face,
         "frames": timeline.numbers[[0, -1]].tolist(),
+        "stride": timeline.stride,
         "seconds": timeline.seconds,
         "interval": timeline.interval,
         "threshold": result.threshold,
-        "events": len(result.events),
+        "events": [{"onset": event.onset, "apex": event.apex, "offset": event.offset} for event in result.events],
         "notes": result.notes + result.caveats,
-        "subject": next((decision.subject for decision in decisions if decision.subject), ""),
-        "decisions": [asdict(d.label) | {"verdict": d.verdict, "note": d.note} for d in decisions],
+        "subject": entry.subject,
+        "decisions": [asdict(d.label) | {"verdict": d.verdict, "note": d.note} for d in entry.decisions],
     }
 
 
-def write_page(path: Path, videos: list[dict[str, Any]], failures: list[str]) -> None:
+def write_page(path: Path, videos: list[dict[str, Any]], failed: list[Row]) -> None:
+    faces = Counter(video["name"] for video in videos)
+    videos = [v | {"title": v["name"] + f", face {v['followed']}" * (faces[v["name"]] > 1)} for v in videos]
+    failures = [f"{row['video']}: {row['note']}" for row in failed]
     sheet = {"size": VIEW_SIZE, "columns": loops.COLUMNS}
-    write_text(path, render("report.html", run={"videos": videos, "failures": failures, "sheet": sheet}))
+    write_text(path, _render("report.html", run={"videos": videos, "failures": failures, "sheet": sheet}))
 
 
-def drop_other_pictures(folder: Path, videos: list[dict[str, Any]]) -> None:
-    """The folder may be sent on, so it must not hold the faces of an earlier run."""
-    kept = {video["home"] for video in videos}
-    for home in (folder / PICTURES).glob("*"):
-        if re.fullmatch("[0-9a-f]{16}", home.name) and home.name not in kept:
-            shutil.rmtree(home)
+def drop_other_pictures(folder: Folder, homes: set[str]) -> None:
+    """The folder may be sent on, so it must hold no face but those of its results."""
+    for home in (f"{PICTURES}/{path.name}" for path in list((folder.root / PICTURES).glob("[0-9a-f]" * 16))):
+        for file in list((folder.root / home).glob("*")) if home not in homes else []:
+            folder.remove(f"{home}/{file.name}")
 
 
-def _home(result: Result, folder: Path) -> Path:
-    return folder / PICTURES / result.provenance["recipe"]
+def _render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
 
 
 def _floor(result: Result) -> float:
@@ -82,8 +95,8 @@ def _floor(result: Result) -> float:
 
 
 def _shown(result: Result, decisions: list[Decision]) -> list[Event]:
-    floor = _floor(result)
-    return [e for e in result.candidates if e.score > floor or any(shared_frames(e, d.label) for d in decisions)]
+    floor, decided = _floor(result), touched(result.candidates, [decision.label for decision in decisions])
+    return [event for index, event in enumerate(result.candidates) if event.score > floor or index in decided]
 
 
 def _curves(result: Result) -> dict[str, Any]:

@@ -11,12 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from adsme_tf.evaluation.metrics import Confusion
-from adsme_tf.files import replacing
+from adsme_tf.events import ACCEPTED, REJECTED, UNDECIDED
 from adsme_tf.geometry import BLOCKS, GRID
 from adsme_tf.postprocess.adaptive import pool_curves
 from adsme_tf.result import Result
 
 INK, ACCENT, TRUTH, FAINT = "#1f4e79", "#d9480f", "#2b8a3e", "#adb5bd"
+_DECISION_COLOURS = {"": ACCENT, UNDECIDED: ACCENT, ACCEPTED: TRUTH, REJECTED: "#7048e8"}
 
 
 class _Shown(Figure):
@@ -38,11 +39,6 @@ def save_figure(figure: Figure, target: Path | IO[bytes], dpi: int = 130) -> Non
         figure.savefig(target, dpi=dpi)
 
 
-def write_figure(figure: Figure, path: Path) -> None:
-    with replacing(path) as draft:
-        save_figure(figure, draft)
-
-
 def plot_result(result: Result) -> Figure:
     """The score with its threshold and events, above each block's log-likelihood."""
     figure, (top, bottom) = new_figure(2, 1, (10, 4.6), sharex=True, height_ratios=(3, 2))
@@ -56,7 +52,9 @@ def plot_result(result: Result) -> Figure:
             shortfall[track].T, "Blues_r", aspect="auto", extent=extent, vmin=lowest, vmax=0, interpolation="nearest"
         )
     top.axhline(result.threshold, color=ACCENT, linestyle="--", linewidth=1, label="threshold")
-    _shade(top, [(event.onset_s, event.offset_s) for event in result.events], ACCENT, "event")
+    for decision, colour in _DECISION_COLOURS.items():
+        events = [event for event in (*result.events, *result.rejected) if event.decision == decision]
+        _shade(top, [(event.onset_s, event.offset_s) for event in events], colour, decision or "event")
     _shade(top, result.spans["blink"], FAINT, "blink")
     _shade(top, result.spans["unscored"], "black", "unscored")
     _shade(top, _labelled(result), TRUTH, "labelled")
@@ -65,7 +63,7 @@ def plot_result(result: Result) -> Figure:
     top.set(ylabel="score", xlim=(0, result.timeline.times[-1]))
     top.margins(y=0.15)
     top.set_title(result.clip.name, loc="left", parse_math=False)
-    top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, frameon=False, borderaxespad=0)
+    top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=7, frameon=False, borderaxespad=0)
     bottom.set(xlabel="seconds", ylabel="block", yticks=range(1, BLOCKS + 1, GRID))
     figure.colorbar(image, ax=bottom, label="log-likelihood\nless its median", pad=0.01)
     return figure

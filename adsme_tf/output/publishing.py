@@ -1,20 +1,20 @@
-"""From stored scores to everything else in an output folder."""
+"""From a study's stored scores to its tables, page and exports, which describe all of it."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
-from adsme_tf.errors import AdsmeError, FootageError, SheetError
-from adsme_tf.files import write_table
-from adsme_tf.output import exports, pages
-from adsme_tf.output.ledger import Ledger
-from adsme_tf.output.review import REVIEW_FILE, Review, reviewed
-from adsme_tf.output.store import Gate, Results, load_results
+from adsme_tf.catalogue import EVENTS_FILE, VIDEOS_FILE, Entry
+from adsme_tf.errors import AdsmeError, StorageError, WriteError
+from adsme_tf.files import short_hash, write_table
+from adsme_tf.footage.inputs import Paths, as_paths
+from adsme_tf.output import exports, inventory, pages
+from adsme_tf.output.review import Review
+from adsme_tf.output.store import Gate, Results, result_of
+from adsme_tf.output.study import Study, open_study
 from adsme_tf.progress import SILENT, Progress
-from adsme_tf.result import Result
-
-EVENTS_FILE = "events.csv"
+from adsme_tf.result import Result, table_of
 
 
 def report(
@@ -23,61 +23,102 @@ def report(
     threshold: float | None = None,
     formats: str | Iterable[str] = (),
     page: bool = True,
-    review: str | Path | None = None,
+    review: Paths | None = None,
     progress: Progress = SILENT,
 ) -> Results:
-    """New events, page and exports from a folder's stored scores. A video is read only for pictures that are lacking.
+    """New tables, page and exports from a folder's stored scores. A video is read only for pictures that are lacking.
 
-    With neither `false_alarms` nor `threshold`, the last threshold stays. `review` defaults to the folder's review.csv.
+    The folder remembers the threshold, and the decisions in its review.csv and in each `review`. The results follow
+    them, and their `failures` are the stored scores and exports that could not be read or written.
     """
-    if false_alarms is not None and threshold is not None:
-        raise AdsmeError("give false alarms or a threshold, not both")
-    results = load_results(folder)
-    if (gate := Gate(false_alarms, threshold)) != Gate():
-        results = replace(results, gate=gate)
-    saved = open_review(Path(folder), review)
-    if review and not saved.share_out(results)[0]:
-        raise SheetError(f"{review}: holds no decision on a recording in {folder}")
-    return publish(results, exports.parse_formats(formats), page, saved, progress)
+    gate, formats = Gate(false_alarms, threshold), exports.parse_formats(formats)
+    reviews = list(map(Review, as_paths(review))) if review else []
+    with open_study(Path(folder), progress) as study:
+        study.folder.check(*[pages.PAGE_FILE] * page)
+        if gate != Gate():
+            study.catalogue.gate = asdict(gate)
+        study.settle(*reviews)
+        results = publish(study, formats, page)
+        for entry in study.catalogue.entries:
+            if not study.catalogue.is_scored(entry):
+                progress.say(f"note: {entry.name}: {study.catalogue.trouble(entry)}")
+        return results
 
 
-def open_review(folder: Path, review: str | Path | None = None) -> Review:
-    saved = folder / REVIEW_FILE
-    return Review(Path(review) if review else saved if saved.exists() else None)
+def publish(study: Study, formats: list[str], page: bool) -> Results:
+    """`events.csv` is always the model's own word; the page and the exports follow the review.
 
+    `formats` are written afresh. Any other format that has a file in the folder is brought up to date.
+    """
+    folder, catalogue = study.folder, study.catalogue
+    everything = Results.of(catalogue, catalogue.entries, [])
+    rows, videos, homes, readable, failures = [], [], set(), [], []
+    for entry in folder.progress.each("Writing the report", catalogue.entries):
+        cause = catalogue.trouble(entry)
+        if catalogue.is_scored(entry):
+            try:
+                result = result_of(catalogue, entry)
+            except StorageError as error:
+                failures.append(f"{error}; spot {entry.name} again")
+                cause = "its stored scores cannot be read; spot it again"
+            else:
+                readable.append(entry)
+                homes.add(pages.home_of(result))
+                videos += [pages.add_video(result, folder.root, entry)] if page else []
+                rows.append(inventory.scored_row(entry, result.with_decisions(entry.decisions)))
+                continue
+        rows.append(inventory.failed_row(entry, cause))
+    results, failed = replace(everything, entries=readable), [row for row in rows if row["status"] == "failed"]
 
-def publish(results: Results, formats: list[str], page: bool, review: Review, progress: Progress) -> Results:
-    """`events.csv` is always the model's own word. The exports follow the review, where there is one."""
-    folder, failures = results.folder, list(results.failures)
-    ledger = Ledger(folder, progress)
-    decisions, strays = review.share_out(results)
-    for message in strays:
-        progress.say(f"note: {message}")
-    header, rows = results[0].columns, [row for result in results for row in result.rows]
-    results.save()
-    ledger.write(folder / EVENTS_FILE, lambda path: write_table(path, header, rows))
-
-    def as_reviewed() -> Iterator[Result]:
-        return (reviewed(result, decisions.get(result.clip.name, [])) for result in results)
-
+    columns, events = table_of(replace(results, is_reviewed=False))
+    folder.write(EVENTS_FILE, partial(write_table, header=columns, rows=events))
+    cells = [[row.get(column) for column in inventory.COLUMNS] for row in rows]
+    folder.write(VIDEOS_FILE, partial(write_table, header=inventory.COLUMNS, rows=cells))
     if page:
-        videos = [
-            pages.add_video(result, folder, decisions.get(result.clip.name, []))
-            for result in progress.each("Writing the report", results)
-        ]
-        ledger.write(folder / pages.PAGE_FILE, lambda path: pages.write_page(path, videos, results.failures))
-        pages.drop_other_pictures(folder, videos)
+        folder.write(pages.PAGE_FILE, partial(pages.write_page, videos=videos, failed=failed))
     else:
-        ledger.remove(folder / pages.PAGE_FILE)
+        folder.remove(pages.PAGE_FILE)
+    pages.drop_other_pictures(folder, homes)
+    return replace(results, failures=failures + _export(study, results, failed, formats))
 
-    for name, write_all in (exports.FOR_THE_RUN[kind] for kind in formats if kind in exports.FOR_THE_RUN):
-        ledger.write(folder / exports.EXPORTS / name, partial(write_all, as_reviewed()))
-    if writers := [exports.FOR_EACH_VIDEO[kind] for kind in formats if kind in exports.FOR_EACH_VIDEO]:
-        stems = exports.file_stems([name for name, _ in results.videos])
-        for result, stem in zip(progress.each("Exporting", as_reviewed(), len(results)), stems):
-            for suffix, write in writers:
-                try:
-                    ledger.write(folder / exports.EXPORTS / f"{stem}{suffix}", partial(write, result))
-                except FootageError as error:
-                    failures.append(str(error))
-    return replace(results, failures=failures)
+
+def _export(study: Study, results: Results, failed: list[inventory.Row], named: list[str]) -> list[str]:
+    """Gives the failures of the formats that were named; those of the others are notes."""
+    folder, failures = study.folder, []
+
+    def attempt(kind: str, name: str, writer: Callable[[Path], None], recipe: str = "") -> bool:
+        try:
+            folder.check(name)
+            folder.write(name, writer, recipe)
+            return True
+        except WriteError:
+            raise
+        except AdsmeError as error:
+            if kind in named:
+                failures.append(str(error))
+            else:
+                folder.progress.say(f"note: {name} is not up to date: {error}")
+            return False
+
+    for kind, (name, write_all) in exports.FOR_THE_STUDY.items():
+        if (kind in named or folder.lists(name)) and not attempt(kind, name, partial(write_all, results, failed)):
+            folder.remove(name)  # it may tell of a recording that is gone
+    kinds = [kind for kind in exports.FOR_EACH_VIDEO if kind in named or _is_kept(study, kind)]
+    for entry, result in zip(results.entries, folder.progress.each("Exporting", results)) if kinds else ():
+        for kind in kinds:
+            name, recipe = exports.file_of(entry, kind), _recipe(entry, result)
+            is_current = folder.recipe_of(name) == recipe and (kind not in named or folder.is_intact(name))
+            if not is_current:
+                attempt(kind, name, partial(exports.FOR_EACH_VIDEO[kind][1], result), recipe)
+    return failures
+
+
+def _is_kept(study: Study, kind: str) -> bool:
+    return any(study.folder.lists(exports.file_of(entry, kind)) for entry in study.catalogue.entries if entry.stem)
+
+
+def _recipe(entry: Entry, result: Result) -> str:
+    """Changes whenever an export of this result would."""
+    return short_hash(
+        result.provenance["recipe"], result.threshold, result.events, result.rejected, entry.paths, entry.subject
+    )

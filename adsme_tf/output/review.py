@@ -1,95 +1,102 @@
-"""The decisions that the review page saves, and the events that they leave."""
+"""Taking saved reviews into a study. Each adds to the decisions that are there."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from os.path import commonprefix
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from adsme_tf.databases.manifest import COLUMNS, decision_of, has_frames
-from adsme_tf.databases.sheets import read_rows
+from adsme_tf.catalogue import Entry, common_tail
+from adsme_tf.databases.manifest import decision_of, has_frames, read_table
+from adsme_tf.databases.rows import Row
 from adsme_tf.databases.video_names import VideoNames
+from adsme_tf.decisions import Decision, merged
 from adsme_tf.errors import SheetError
-from adsme_tf.events import Event, Label, shared_frames
-from adsme_tf.result import Result
-from adsme_tf.series import nearest
-
-REVIEW_FILE = "review.csv"
+from adsme_tf.events import UNDECIDED, Clip
+from adsme_tf.files import short_hash
+from adsme_tf.progress import Progress
 
 
-@dataclass(frozen=True)
-class Decision:
-    label: Label
-    verdict: str  # accepted, rejected or undecided
-    note: str
-    subject: str
+@dataclass
+class _Video:
+    """What a review says of one face in one recording."""
+
+    clip: Clip
+    rows: list[Row] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
 
 
 class Review:
-    """The decisions in a saved review, or none without a file."""
+    """A saved review. Reading it checks every row, so that a bad one stops a command before any work."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._path = path
-        # By recording, which may be unknown, and then by video.
-        self._decisions: dict[str, dict[str, list[Decision]]] = defaultdict(lambda: defaultdict(list))
-        rows = list(filter(has_frames, read_rows(path, COLUMNS, ("video", "onset", "offset")))) if path else []
-        known = {row.text("video"): row.text("recording") for row in rows if row.text("recording")}
-        for row in rows:
-            video = row.text("video")
-            recording = row.text("recording") or known.get(video, "")  # a row added by hand has none
-            decision = Decision(row.label(), decision_of(row), row.cells.get("note", ""), row.subject)
-            self._decisions[recording.lower()][video].append(decision)
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        sheet = read_table(path, ("video", "onset", "offset"))
+        self._notes = sheet.notes
+        known = {row.typed("video"): row.text("recording") for row in sheet.rows if row.text("recording")}
+        videos: dict[tuple[str, str, int | None], _Video] = {}
+        for row in sheet.rows:
+            name, face = row.typed("video"), row.whole("face")
+            recording = (row.text("recording") or known.get(name, "")).lower()  # a row added by hand has none
+            clip = Clip(name, Path(name), face=face, recording=recording)
+            video = videos.setdefault((name, recording, None if recording else face), _Video(clip))
+            video.rows.append(row)
+            if has_frames(row) and not (row.text("untouched") and decision_of(row) == UNDECIDED):
+                label = replace(row.label(), emotion=row.typed("emotion"))
+                video.decisions.append(Decision(label, decision_of(row), row.typed("note")))
+        self._videos = list(videos.values())
 
-    def share_out(self, results: Iterable[Result]) -> tuple[dict[str, list[Decision]], list[str]]:
-        """The decisions on each result by its clip's name, and a message for each video that fits no result.
+    def add_to(self, entries: list[Entry], progress: Progress, is_the_folder_s: bool = False) -> None:
+        """The folder's own review.csv is read at every run, so each of its rows counts only the first time."""
+        shares = self._share_out(entries)
+        if not is_the_folder_s and not any(shares):
+            raise SheetError(f"{self.path}: holds no decision on a recording in this study")
+        strays = [video.clip.name for video, entry in zip(self._videos, shares) if not entry and video.decisions]
+        notes = [f"{self.path}: left out {name}, since no video here is that recording and face" for name in strays]
+        gathered: dict[Entry, list[_Video]] = defaultdict(list)
+        for video, entry in zip(self._videos, shares):
+            if entry:
+                gathered[entry].append(video)
+        for entry, videos in gathered.items():
+            facts: list[Decision | str] = [decision for video in videos for decision in video.decisions]
+            facts += [row.subject for video in videos for row in video.rows if row.subject][:1]
+            if is_the_folder_s:
+                read, entry.rows_read = set(entry.rows_read), list(map(short_hash, facts))
+                facts = [fact for fact, mark in zip(facts, entry.rows_read) if mark not in read]
+            entry.subject = next((fact for fact in facts if isinstance(fact, str)), entry.subject)
+            entry.decisions, changed = merged(entry.decisions, [fact for fact in facts if isinstance(fact, Decision)])
+            if changed:
+                notes.append(f"{self.path}: changed {changed} of the earlier verdicts on {entry.name}")
+            _, outdated = merged(entry.decisions, [made for video in videos for made in video.decisions])
+            if is_the_folder_s and outdated:
+                notes.append(f"{self.path}: a later review has changed {outdated} of its verdicts on {entry.name}")
+        for note in self._notes + notes:
+            progress.say(f"note: {note}")
 
-        A path is not enough, since it may now hold another recording. Nor is it needed, since studies are moved.
-        """
-        if not self._decisions:
-            return {}, []
-        names = {key: VideoNames((video, "") for video in videos) for key, videos in self._decisions.items()}
-        clips = [(result.clip, result.provenance["recording"]) for result in results]
-        owners: dict[str, tuple[str, str]] = {}
-        for clip, recording in clips:
-            for key in (key for key in ("", recording) if key in names):
-                try:
-                    if (index := names[key].find(str(clip.path))) is not None:
-                        owners[clip.name] = key, list(self._decisions[key])[index]
-                except LookupError as error:
-                    raise SheetError(f"{self._path}: {error}") from None
-        messages, taken = [], set(owners.values())
-        for key, video in (
-            (key, v) for key, videos in self._decisions.items() for v in videos if (key, v) not in taken
-        ):
-            moved = [clip for clip, recording in clips if recording == key and clip.name not in owners]
-            if moved:  # of identical copies, the one whose path ends most alike
-                closest = max(moved, key=lambda clip: len(commonprefix([clip.path.as_posix()[::-1], video[::-1]])))
-                owners[closest.name] = key, video
+    def rows_on(self, wanted: list[Entry], entries: list[Entry]) -> list[Row]:
+        """The rows that are about some of a study's entries."""
+        shares = zip(self._videos, self._share_out(entries))
+        return [row for video, entry in shares if entry in wanted for row in video.rows]
+
+    def _share_out(self, entries: list[Entry]) -> list[Entry | None]:
+        """Each video's entry: by its checksum, since files move and are replaced; by its name only without one."""
+        by_recording, by_name = defaultdict(list), defaultdict(list)
+        for entry in entries:
+            by_recording[entry.recording].append(entry)
+            by_name[entry.name].append(entry)
+        paths = VideoNames([Clip(entry.paths[0], Path()) for entry in entries])
+        shares: list[Entry | None] = []
+        for clip in (video.clip for video in self._videos):
+            if clip.recording:
+                copies = by_recording[clip.recording]
+                fits = [entry for entry in copies if entry.name == clip.name][:1]
+                fits = fits or sorted(copies, key=lambda entry: -common_tail(Path(entry.paths[0]), clip.path))[:1]
             else:
-                messages.append(f"{self._path}: left out {video}, since no video here is that recording and face")
-        return {name: self._decisions[key][video] for name, (key, video) in owners.items()}, messages
-
-
-def reviewed(result: Result, decisions: list[Decision]) -> Result:
-    """Without the rejected events, and with the accepted ones however weak, at their corrected frames."""
-    if not decisions:
-        return result
-    events = [event for event in result.events if not any(shared_frames(event, d.label) > 1 for d in decisions)]
-    for decision in decisions:
-        found = max(result.candidates, key=lambda event: shared_frames(event, decision.label), default=None)
-        found = found if found and shared_frames(found, decision.label) else None
-        stays = decision.verdict == "undecided" and found and found.score > result.threshold
-        if decision.verdict == "accepted" or stays:
-            events.append(_corrected(result, found, decision))
-    return replace(result, reviewed=sorted(events, key=lambda event: event.onset))
-
-
-def _corrected(result: Result, found: Event | None, decision: Decision) -> Event:
-    onset, apex, offset = decision.label.onset, decision.label.apex, decision.label.offset
-    apex = (onset + offset) // 2 if apex is None else apex
-    onset_s, apex_s, offset_s = (round(result.timeline.time_of(frame), 4) for frame in (onset, apex, offset))
-    if found is None:
-        nose, score = result.pose_at(apex_s).to_pixels(0.5j), float(result.curve[nearest(result.time, apex_s)])
-        found = Event(0, 0, 0, 0, 0, 0, round(score, 3), "", round(nose.real, 1), round(nose.imag, 1), "")
-    found = replace(found, onset=onset, apex=apex, offset=offset, onset_s=onset_s, apex_s=apex_s, offset_s=offset_s)
-    return replace(found, emotion=decision.label.emotion or found.emotion, note=decision.note)
+                fits = by_name.get(clip.name) or [entries[index] for index in paths.fits(clip.name)]
+                fits = [entry for entry in fits if entry.face == clip.face] or [
+                    e for e in fits if not (e.face and clip.face)
+                ]
+            if len(fits) > 1:
+                raise SheetError(
+                    f"{self.path}: {clip.name} fits {len(fits)} rows of videos.csv; give its name and face from there"
+                )
+            shares.append(fits[0] if fits else None)
+        return shares

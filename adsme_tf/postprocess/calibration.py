@@ -16,6 +16,11 @@ def check_rate(false_alarms: float) -> None:
         raise AdsmeError(f"false alarms must be a number of events a minute above 0, not {false_alarms:g}")
 
 
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold < np.inf:
+        raise AdsmeError(f"the threshold must be a score from 0 up, not {threshold:g}")
+
+
 @dataclass(frozen=True)
 class Calibration:
     """The candidates that some normal footage gave."""

@@ -1,6 +1,8 @@
 """The maps of a clip's labelled intervals, or of a whole clip, frame folder or still."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 import cv2
@@ -10,7 +12,9 @@ from adsme_tf.errors import FootageError
 from adsme_tf.events import Clip, Label
 from adsme_tf.footage.detection import find_faces
 from adsme_tf.footage.excerpts import Excerpt, gather, view_of
+from adsme_tf.footage.frame_folders import numbered_images
 from adsme_tf.footage.frames import Footage, Frame
+from adsme_tf.footage.inputs import lacks_rate
 from adsme_tf.footage.people import pick_face
 from adsme_tf.footage.pictures import IMAGE_SUFFIXES, read_image
 from adsme_tf.footage.seeking import frames_at
@@ -30,10 +34,10 @@ def whole_map(clip: Clip, settings: RecognizerSettings, posed: bool = False, neu
     """The clip is one expression. A `posed` one peaks at its end, and its first three frames are `neutral`."""
     if is_still(clip):
         return map_of(_still(clip, settings), 0, settings)
-    footage = Footage(clip.path, _ANY_RATE if clip.path.is_dir() else clip.fps)
+    footage = Footage.of(_timed(clip))
     views = list(islice(_views(footage, clip), 3 if neutral else MAX_FRAMES + 1))
     if footage.damage:
-        raise FootageError(footage.damage)
+        raise FootageError(f"{clip.path}: {footage.damage}")
     if len(views) > MAX_FRAMES:
         raise FootageError(f"{clip.path}: over {MAX_FRAMES} frames is not one expression; use spot with --recognizer")
     if not views:
@@ -45,12 +49,13 @@ def whole_map(clip: Clip, settings: RecognizerSettings, posed: bool = False, neu
 
 
 def label_maps(clip: Clip, labels: list[Label], settings: RecognizerSettings) -> list[np.ndarray]:
-    for label in labels:
-        if label.offset - label.onset >= MAX_FRAMES:
+    numbers: Sequence[int] = list(numbered_images(clip.path)) if clip.path.is_dir() and labels else range(2**62)
+    runs = [numbers[bisect_left(numbers, label.onset) : bisect_right(numbers, label.offset)] for label in labels]
+    for label, run in zip(labels, runs):
+        if len(run) > MAX_FRAMES:
             raise FootageError(f"{clip.path}: the label {label.onset}-{label.offset} is over {MAX_FRAMES} frames long")
-    wanted = [list(range(label.onset, label.offset + 1)) for label in labels]
-    timed = Clip(clip.name, clip.path, fps=_ANY_RATE if clip.path.is_dir() else clip.fps)
-    excerpts = gather(_views(frames_at(timed, set(chain(*wanted))), clip), wanted)
+    wanted = [list(run) or [label.onset] for label, run in zip(labels, runs)]
+    excerpts = gather(_views(frames_at(_timed(clip), set(chain(*wanted))), clip), wanted)
     maps = {
         index: map_of(
             excerpt, find_apex(excerpt) if (apex := labels[index].apex) is None else excerpt.index_of(apex), settings
@@ -60,6 +65,10 @@ def label_maps(clip: Clip, labels: list[Label], settings: RecognizerSettings) ->
     if lacking := [label for index, label in enumerate(labels) if index not in maps]:
         raise FootageError(f"{clip.path}: no face in frames {lacking[0].onset}-{lacking[0].offset}, or no such frames")
     return [maps[index] for index in range(len(labels))]
+
+
+def _timed(clip: Clip) -> Clip:
+    return replace(clip, fps=_ANY_RATE) if lacks_rate(clip.path) else clip
 
 
 def _views(frames: Iterable[Frame], clip: Clip) -> Iterator[tuple[int, np.ndarray]]:

@@ -1,6 +1,6 @@
 """The names of emotions, and the sets of classes that the papers and the challenges use."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 
 _SPELLINGS = {"happy": "happiness", "joy": "happiness", "sad": "sadness", "angry": "anger", "surprised": "surprise"}
 _SPELLINGS |= {"disgusted": "disgust", "fearful": "fear", "other": "others", "smile": "smiling", "comtempt": "contempt"}
@@ -20,13 +20,16 @@ CLASS_SETS = {
 
 
 def canonical(emotion: str) -> str:
-    name = " ".join(emotion.lower().split())
-    return _SPELLINGS.get(name, name)
+    """A usual emotion under its usual name. Any other label, such as R1+2, stays as it was typed."""
+    typed = " ".join(emotion.split())
+    name = _SPELLINGS.get(typed.lower(), typed.lower())
+    return name if name in KNOWN else typed
 
 
-def comparable(emotion: str, classes: Container[str]) -> str:
+def comparable(emotion: str, classes: Collection[str]) -> str:
     """The emotion's name among `classes`: itself, or else the broader class that the field puts it in."""
     name = canonical(emotion)
+    name = next((known for known in classes if known.lower() == name.lower()), name)
     return _BROADER[name] if name not in classes and _BROADER.get(name, "") in classes else name
 
 

@@ -1,5 +1,6 @@
 """Naming the emotion of clips, frame folders and stills."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from adsme_tf.errors import AdsmeError
-from adsme_tf.events import Clip
-from adsme_tf.files import write_table
+from adsme_tf.folders import open_folder
 from adsme_tf.footage.inputs import Paths, as_paths, find_clips
 from adsme_tf.footage.pictures import IMAGE_SUFFIXES, visible_files
-from adsme_tf.output.ledger import Ledger
+from adsme_tf.output.emotions import EmotionTable
+from adsme_tf.output.enrolment import content_of
 from adsme_tf.parallel import in_parallel
 from adsme_tf.progress import SILENT, Progress
 from adsme_tf.recognition.clips import whole_map
@@ -19,8 +20,6 @@ from adsme_tf.recognizer import Recognizer
 
 if TYPE_CHECKING:
     import pandas
-
-EMOTIONS_FILE = "emotions.csv"
 
 
 @dataclass(frozen=True)
@@ -43,29 +42,33 @@ def recognize(
     stills: bool = False,
     face: int | None = None,
     jobs: int = 1,
+    replace: bool = False,
     progress: Progress = SILENT,
 ) -> Emotions:
     """Each input is one expression, from its onset. A folder of pictures is one clip, unless `stills` is set.
 
-    A bad input stops no other: it is listed in `failures`. With `out`, the table is written to `emotions.csv` there.
+    A bad input stops no other: it is listed in `failures`. With `out`, the rows are added to `emotions.csv` there,
+    or with `replace` they take the place of the earlier ones.
     """
     recognizer = Recognizer.load(model)
     paths = [file for path in as_paths(inputs) for file in (_pictures(path) if stills else [path])]
-    clips: list[Clip] = find_clips(paths, face=face, skip=Path(out) if out else None)
-    tasks = [(clip, recognizer.settings) for clip in clips]
-    outcomes = dict(
-        sorted(progress.each("Reading", in_parallel(whole_map, tasks, jobs), len(tasks)), key=lambda o: o[0])
-    )
-    maps = {clips[index].name: found for index, found in outcomes.items() if not isinstance(found, AdsmeError)}
-    shares: Any = recognizer.probabilities(np.stack(list(maps.values()))) if maps else []
-    rows = [
-        [name, recognizer.classes[row.argmax()], *(round(float(share), 4) for share in row)]
-        for name, row in zip(maps, shares)
-    ]
+    clips = find_clips(paths, face=face, progress=progress)
     columns = ["video", "emotion", *(f"p_{name}" for name in recognizer.classes)]
-    if out and rows:
-        Ledger(Path(out), progress).write(Path(out) / EMOTIONS_FILE, lambda path: write_table(path, columns, rows))
-    return Emotions(columns, rows, [str(found) for found in outcomes.values() if isinstance(found, AdsmeError)])
+    with open_folder(out, progress) if out else nullcontext() as folder:
+        table = folder and EmotionTable.to_add_to(folder, recognizer.identity, columns, replace)
+        tasks = [(clip, recognizer.settings) for clip in clips]
+        finished = dict(progress.each("Reading", in_parallel(whole_map, tasks, jobs), len(tasks)))
+        outcomes = [(clip, finished[index]) for index, clip in enumerate(clips)]
+        maps = {clip: found for clip, found in outcomes if not isinstance(found, AdsmeError)}
+        shares: Any = recognizer.probabilities(np.stack(list(maps.values()))) if maps else []
+        rows = [
+            [clip.name, recognizer.classes[row.argmax()], *(round(float(share), 4) for share in row)]
+            for clip, row in zip(maps, shares)
+        ]
+        if folder and table and rows:
+            table.add([(clip, content_of(clip), row[1:]) for clip, row in zip(maps, rows)])
+            table.save(folder)
+    return Emotions(columns, rows, [str(found) for _, found in outcomes if isinstance(found, AdsmeError)])
 
 
 def _pictures(path: Path) -> list[Path]:

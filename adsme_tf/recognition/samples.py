@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,6 +55,8 @@ def load_samples(
 ) -> Samples:
     """`classes` keeps some emotions and lets in new names. Maps are kept in the folder `cache`, if there is one."""
     strict = source.layout in _OWN_LABELS
+    for note in source.notes:
+        progress.say(f"note: {note}")
     if strict and source.problems:
         raise SheetError(source.problems[0])
     plan = [(clip, wanted) for clip in source.clips if (wanted := _wanted(source, clip, parse_classes(classes)))]
@@ -66,9 +68,7 @@ def load_samples(
         progress.say(f"{source.path}: a clip without a subject counts as a person of its own, so validation may leak")
 
     folder = Path(cache).absolute() if cache else None
-    tasks = [
-        (replace(c, path=c.path.resolve()), wanted, settings, source.layout == "ck+", folder) for c, wanted in plan
-    ]
+    tasks = [(clip.resolved(), wanted, settings, source.layout == "ck+", folder) for clip, wanted in plan]
     outcomes = dict(progress.each("Reading samples", in_parallel(_maps, tasks, jobs), len(tasks)))
     maps: list[np.ndarray] = []
     facts, problems = [], list(source.problems)
@@ -114,7 +114,7 @@ def _maps(
     clip: Clip, wanted: list[_Wanted], settings: RecognizerSettings, posed: bool, cache: Path | None
 ) -> np.ndarray:
     key = short_hash(
-        __version__, str(clip.path), clip.fps, clip.face, fingerprint(clip.path), wanted, settings.of_features
+        __version__, str(clip.path), clip.fps, clip.face, fingerprint(*clip.paths), wanted, settings.of_features
     )
     if cache:
         with suppress(StorageError), reading_hdf5(cache / f"{key}.h5", "samples", VERSION) as file:

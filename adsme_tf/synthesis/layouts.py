@@ -80,13 +80,23 @@ def casme_squared(studio: Studio) -> None:
     studio.workbook("CAS(ME)^2code_final.xlsx", sheets)
 
 
+def casme_cubed(studio: Studio) -> None:
+    rows: list[list] = [["Subject", "Filename", "Onset", "Apex", "Offset", "AU", "Objective class", "emotion"]]
+    for subject, clip, take in studio.takes(30, 8, _CASME, events=2):
+        person, video = f"spNO.{subject}", chr(ord("a") + (clip - 1) % 26) * -(-clip // 26)
+        for label in take.save(studio.root / "part_A" / person / video / "color", "{}.jpg".format, 0):
+            name = video.upper() if len(rows) == 1 else video  # the folders are in lower case
+            rows.append([person, name, *map(str, _frames(label)[:3]), "4", "III", label.emotion])
+    studio.workbook("cas(me)3_part_A_ME_label_JpgIndex_v2.xlsx", {"label": rows, "Sheet2": [], "Sheet3": []})
+
+
 def samm_long(studio: Studio) -> None:
     rows = _titled(9, ["Subject", "Filename", "Inducement Code", "Onset", "Apex", "Offset", "Duration", "Type"])
     for subject, clip, take in studio.takes(200, 3, _CASME, first_subjects=(6, 7)):
         video = f"{subject:03}_{clip}"
         labels = _with_macros(take).save(studio.root / "SAMM_longvideos" / video, (video + "_{:04}.jpg").format)
         if len(rows) == 10:
-            labels.append(Label(0, 40, 10, micro=False))  # under way at the first frame
+            labels.append(Label(0, 40, -1, micro=False))  # under way at the first frame, with an unknown apex
         for nth, label in enumerate(labels, 1):
             kind = "Micro - 1/2" if label.micro else "Macro"
             rows.append([f"{subject:03}", f"{video}_{nth}", clip, *_frames(label), kind, "4"])
@@ -111,7 +121,7 @@ def ck(studio: Studio) -> None:
         posed(take).save(studio.root / "extended/cohn-kanade-images" / folder, (stem + "{:08}.png").format)
         code = f"   {CK_EMOTIONS.index(take.labels[0].emotion):.7e}\n"
         write_text(studio.root / "Emotion" / folder / f"{stem}{15:08}_emotion.txt", code)
-    (studio.root / "Emotion/S001/999").mkdir(exist_ok=True)  # many sequences have no emotion
+    write_text(studio.root / "Emotion/S001/999/.keep", "")  # many sequences have no emotion
 
 
 def manifest(studio: Studio) -> None:

@@ -1,21 +1,25 @@
 """Stand-in databases: animated portraits in the folders and sheets of the real ones, with their quirks."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from adsme_tf.databases.source import STAND_IN_FILE
 from adsme_tf.errors import AdsmeError
 from adsme_tf.files import write_text
+from adsme_tf.folders import open_folder
 from adsme_tf.progress import SILENT, Progress
 from adsme_tf.synthesis import layouts
 from adsme_tf.synthesis.portraits import portrait_files
 from adsme_tf.synthesis.studio import Studio
 
+_STAMP = ".recipe"  # the recipe and, once it is carried out, how many files and folders it made
 WRITERS: dict[str, Callable[[Studio], None]] = {
     "casme": layouts.casme,
     "casme2": layouts.casme2,
     "smic-e": layouts.smic_e,
     "casme-squared": layouts.casme_squared,
+    "casme-cubed": layouts.casme_cubed,
     "samm-long": layouts.samm_long,
     "samm": layouts.samm,
     "smic": layouts.smic,
@@ -44,18 +48,27 @@ def synthesize(
     if len(files) < subjects:
         note += f" These {len(files)} faces stand for all {subjects} subjects, so no test subject is truly unseen."
     recipe = f"{layout} {subjects} {clips} {seed} {[file.name for file in files]}"
-    stamp = out / ".recipe"  # the recipe and, once it is carried out, how many files it made
+    stamp = out / _STAMP
     made, _, count = (stamp.read_text("utf-8") if stamp.is_file() else "").partition("\n")
-    if out.exists() and any(out.iterdir()) and made != recipe:
+    if made != recipe and (made or any(out.glob("[!.]*"))):
         raise AdsmeError(f"{out}: the folder is not empty; choose a new one")
-    if count != _count(out):
-        write_text(stamp, recipe)
-        write_text(out / STAND_IN_FILE, note + "\n")
-        with progress.task("Animating", subjects * clips) as advance:
-            WRITERS[layout](Studio(out, files, subjects, clips, seed, advance))
-        write_text(stamp, f"{recipe}\n{_count(out)}")
+    if count and int(count) <= len(_entries(out)):
+        return out
+    with (
+        open_folder(out, progress) as folder,
+        folder.drafting() as drafts,
+        progress.task("Animating", subjects * clips) as advance,
+    ):
+        write_text(drafts / STAND_IN_FILE, note + "\n")
+        WRITERS[layout](Studio(drafts, files, subjects, clips, seed, advance))
+        # Only what is lacking is added, so that a sheet that the user has worked on stays.
+        lacking = [path.relative_to(drafts).as_posix() for path in drafts.rglob("*") if path.is_file()]
+        folder.claim(_STAMP, edited=False)
+        folder.write(_STAMP, partial(write_text, text=recipe))
+        folder.install(drafts, [name for name in lacking if not (out / name).exists()])
+        folder.write(_STAMP, partial(write_text, text=f"{recipe}\n{len(_entries(out))}"))
     return out
 
 
-def _count(folder: Path) -> str:
-    return str(sum(1 for _ in folder.rglob("*")))
+def _entries(folder: Path) -> list[Path]:
+    return [folder / _STAMP, *(path for top in folder.glob("[!.]*") for path in (top, *top.rglob("*")))]

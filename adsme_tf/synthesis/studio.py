@@ -1,5 +1,6 @@
 """Filming labelled clips for a stand-in database."""
 
+import io
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,6 @@ import openpyxl
 
 from adsme_tf.anatomy import Action
 from adsme_tf.events import Label
-from adsme_tf.files import replacing
 from adsme_tf.synthesis.animator import Camera, animate
 from adsme_tf.synthesis.portraits import Portrait, load_portrait
 from adsme_tf.synthesis.script import Movement, Script, random_script
@@ -49,7 +49,7 @@ class Take:
         for index, frame in enumerate(self.frames()):
             if not cut or self.labels[0].onset <= index <= self.labels[0].offset:
                 path = folder / name(first + index)
-                cv2.imencode(path.suffix, frame)[1].tofile(path)
+                path.write_bytes(cv2.imencode(path.suffix, frame)[1].data)
         return [label.moved(first) for label in self.labels]
 
 
@@ -81,8 +81,8 @@ class Studio:
             sheet = book.create_sheet(title)
             for row in rows:
                 sheet.append(row)
-        with replacing(self.root / name) as draft:
-            book.save(draft)
+        book.save(packed := io.BytesIO())
+        (self.root / name).write_bytes(packed.getvalue())
 
 
 def label_of(movement: Movement, fps: float, emotion: str = "", micro: bool = True) -> Label:

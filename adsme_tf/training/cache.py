@@ -1,22 +1,26 @@
 """The cache that `prepare` writes: one HDF5 file of block sequences for each clip, and an index."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
 
 from adsme_tf.config import Settings, preset
+from adsme_tf.databases.doubts import doubts_about
 from adsme_tf.databases.layouts import read_source
 from adsme_tf.databases.source import Source
+from adsme_tf.databases.subjects import person_key, with_one_spelling
 from adsme_tf.errors import AdsmeError, FootageError, StorageError
 from adsme_tf.events import Clip, Label
 from adsme_tf.files import (
-    clear_drafts,
     fingerprint,
+    kind_of,
     reading_hdf5,
     reading_json,
     short_hash,
@@ -24,12 +28,15 @@ from adsme_tf.files import (
     write_text,
     writing_hdf5,
 )
-from adsme_tf.footage.sequences import Piece, SequenceReader, Signals, Timeline
+from adsme_tf.folders import open_folder
+from adsme_tf.footage.frames import Footage
+from adsme_tf.footage.sequences import Piece, SequenceReader, Signals
+from adsme_tf.footage.timeline import Timeline
 from adsme_tf.parallel import in_parallel
 from adsme_tf.progress import SILENT, Progress
 from adsme_tf.series import runs
 
-VERSION = 1
+VERSION = 2
 INDEX_FILE, UNUSABLE_FILE = "index.json", "unusable.txt"
 _READ_BYTES = 8_000_000  # of blocks at a time
 
@@ -49,7 +56,10 @@ class CachedClip:
     @cached_property
     def timeline(self) -> Timeline:
         with self.open() as file:
-            return Timeline(file["frame_numbers"][:], file["frame_times"][:], list(file.attrs["notes"]))
+            facts = (
+                json.loads(file.attrs["timeline"]) if "timeline" in file.attrs else {"notes": list(file.attrs["notes"])}
+            )
+            return Timeline(file["frame_numbers"][:], file["frame_times"][:], **facts)
 
     def signals(self) -> Signals:
         with self.open() as file:
@@ -69,7 +79,7 @@ class CachedClip:
         """The first and last step of each unbroken stretch over `margin` seconds from any micro-expression."""
         signals, timeline = self.signals(), self.timeline
         normal = np.ones(len(signals), bool)
-        for label in self.clip.micro:
+        for label in self.clip.not_normal:
             onset, offset = np.interp([label.onset, label.offset], timeline.numbers, timeline.times)
             normal &= (signals.time < onset - margin - 1e-6) | (signals.time > offset + margin + 1e-6)
         return [(t.start + first, t.start + last) for t in signals.tracks() for first, last in runs(normal[t])]
@@ -84,14 +94,15 @@ class Cache:
     clips: list[CachedClip]
     problems: list[str]  # the rows and files that could not be used
     unreadable: int = 0  # how many of those were files
+    notes: list[str] = field(default_factory=list)  # choices made in reading the source, and doubtful labels
 
     @property
     def people(self) -> list[str]:
         return sorted({clip.person for clip in self.clips})
 
     def of(self, people: Iterable[str]) -> list[CachedClip]:
-        wanted = set(people)
-        return [clip for clip in self.clips if clip.person in wanted]
+        wanted = {spelling for person in map(str, people) for spelling in (person, person_key(person))}
+        return [c for c in self.clips if c.person in wanted or (c.clip.subject and person_key(c.person) in wanted)]
 
     def check_fits(self, settings: Settings) -> None:
         with self.clips[0].open() as file:
@@ -116,19 +127,30 @@ def prepare(
     source = source if isinstance(source, Source) else read_source(Path(source), fps)
     if source.full_release:
         raise AdsmeError(f"{source.path}: this release has no normal frames to learn from; use {source.full_release}")
-    clips = [replace(clip, path=clip.path.resolve()) for clip in source.clips if clip.name not in source.doubtful]
-    clear_drafts(out)
-    tasks = [(clip, settings, out.resolve()) for clip in clips]
-    results = dict(progress.each("Preparing", in_parallel(_cache_clip, tasks, jobs, scheduler), len(tasks)))
-    cached = [result for _, result in sorted(results.items()) if isinstance(result, CachedClip)]
-    failures = [str(result) for _, result in sorted(results.items()) if isinstance(result, AdsmeError)]
-    problems = source.problems + failures
-    if not cached:
-        raise AdsmeError(problems[-1])
-    entries = [asdict(c.clip) | {"path": str(c.clip.path), "file": c.file.name} for c in cached]
-    about = {"preset": settings.name, "layout": source.layout, "stand_in": source.stand_in, "problems": problems}
-    write_text(out / UNUSABLE_FILE, "".join(f"{problem}\n" for problem in problems))
-    write_json(out / INDEX_FILE, "cache", VERSION, about | {"clips": entries})
+    clips = [clip.resolved() for clip in source.clips if clip.name not in source.doubtful]
+    with open_folder(out, progress) as folder:
+        folder.check(INDEX_FILE)
+        if kind := kind_of(out / INDEX_FILE):
+            if kind != "cache":
+                raise StorageError(f"{out}: holds {kind}, and not a cache; choose another folder")
+            folder.claim(UNUSABLE_FILE, edited=False)
+        folder.check(UNUSABLE_FILE)
+        tasks = [(clip, settings, out.resolve()) for clip in clips]
+        outcomes = dict(progress.each("Preparing", in_parallel(_cache_clip, tasks, jobs, scheduler), len(tasks)))
+        cached = [outcome for _, outcome in sorted(outcomes.items()) if isinstance(outcome, CachedClip)]
+        failures = [str(outcome) for _, outcome in sorted(outcomes.items()) if isinstance(outcome, AdsmeError)]
+        failures += [f"{c.clip.path}: {c.timeline.damage}; the rest is used" for c in cached if c.timeline.damage]
+        problems = source.problems + failures
+        if not cached:
+            raise AdsmeError(problems[-1])
+        notes = source.notes + _doubts(cached)
+        entries = [json.loads(json.dumps(asdict(c.clip), default=str)) | {"file": c.file.name} for c in cached]
+        about = {"preset": settings.name, "layout": source.layout, "stand_in": source.stand_in, "problems": problems}
+        folder.write(
+            INDEX_FILE, lambda path: write_json(path, "cache", VERSION, about | {"notes": notes, "clips": entries})
+        )
+        lines = problems + [f"note: {note}" for note in notes]
+        folder.write(UNUSABLE_FILE, partial(write_text, text="".join(f"{line}\n" for line in lines)))
     return replace(open_cache(out), unreadable=len(failures))
 
 
@@ -138,25 +160,37 @@ def open_cache(folder: str | Path | Cache) -> Cache:
         return folder
     folder = Path(folder)
     with reading_json(folder / INDEX_FILE, "cache", VERSION) as index:
-        clips = []
-        for entry in index.pop("clips"):
-            file, labels = folder / Path(entry.pop("file")).name, tuple(Label(**label) for label in entry["labels"])
-            clips.append(CachedClip(Clip(**entry | {"path": Path(entry["path"]), "labels": labels}), file))
-        cache = Cache(folder, clips=clips, **index)
-    for cached in clips:
+        files = [folder / Path(entry.pop("file")).name for entry in index["clips"]]
+        clips, _ = with_one_spelling(list(map(_stored_clip, index.pop("clips"))))
+        cache = Cache(folder, clips=list(map(CachedClip, clips, files)), **index)
+    for cached in cache.clips:
         if cached.clip.path.exists() and not _is_fresh(cached):
             raise StorageError(f"{cached.file}: damaged, or {cached.clip.path} has changed since; run prepare again")
     return cache
 
 
+def _stored_clip(entry: dict[str, Any]) -> Clip:
+    for name in ("labels", "undecided", "rejected"):
+        entry[name] = tuple(Label(**label) for label in entry.get(name, ()))
+    later_parts, aliases = tuple(map(Path, entry.get("later_parts", ()))), tuple(entry.get("aliases", ()))
+    return replace(Clip(**entry), path=Path(entry["path"]), later_parts=later_parts, aliases=aliases)
+
+
+def _doubts(cached: list[CachedClip]) -> list[str]:
+    has_apexes = any(label.apex is not None for c in cached for label in c.clip.micro)
+    labelled = [c for c in cached if c.clip.micro]
+    return [doubt for c in labelled for doubt in doubts_about(c.clip, c.timeline, c.signals().time, has_apexes)]
+
+
 def _cache_clip(clip: Clip, settings: Settings, out: Path) -> CachedClip:
-    key = short_hash(str(clip.path), clip.fps, clip.face, settings.block_shape)
+    key = short_hash(*map(str, clip.paths), clip.fps, clip.face, settings.block_shape, *Footage.of(clip).stated())
     cached = CachedClip(clip, out / f"{key}.h5")
-    if not (clip.path.exists() and _is_fresh(cached)):
+    if not _is_fresh(cached):
         _write(cached, settings)
     first, last = cached.timeline.numbers[[0, -1]]
     for label in clip.labels:
-        if label.offset < first or label.onset > last:
+        is_lost = any(label.onset <= end and start <= label.offset for start, end in cached.timeline.lost)
+        if (label.offset < first or label.onset > last) and not is_lost:
             raise FootageError(f"{clip.path}: the label {label.onset}-{label.offset} is outside frames {first}-{last}")
     return cached
 
@@ -164,7 +198,7 @@ def _cache_clip(clip: Clip, settings: Settings, out: Path) -> CachedClip:
 def _is_fresh(cached: CachedClip) -> bool:
     try:
         with cached.open() as file:
-            return bool(file.attrs["source"] == fingerprint(cached.clip.path))
+            return bool(file.attrs["source"] == fingerprint(*cached.clip.paths))
     except StorageError:
         return False
 
@@ -182,9 +216,5 @@ def _write(cached: CachedClip, settings: Settings) -> None:
                     )
                 file[name].resize(len(file[name]) + len(rows), axis=0)
                 file[name][-len(rows) :] = rows
-        if reader.timeline.damage:
-            raise FootageError(reader.timeline.damage)
         file["frame_numbers"], file["frame_times"] = reader.timeline.numbers, reader.timeline.times
-        file.attrs.update(
-            source=fingerprint(cached.clip.path), notes=np.array(reader.timeline.notes, h5py.string_dtype())
-        )
+        file.attrs.update(source=fingerprint(*cached.clip.paths), timeline=json.dumps(reader.timeline.facts))

@@ -2,7 +2,6 @@
 
 import json
 import zlib
-from pathlib import Path
 from typing import Any
 
 from adsme_tf.training.hardware import choose_precision, computing_in, default_strategy
@@ -15,7 +14,9 @@ import tensorflow as tf
 from adsme_tf.config import Settings
 from adsme_tf.errors import AdsmeError, StorageError
 from adsme_tf.files import read_arrays, reading_hdf5, write_arrays, writing_hdf5
+from adsme_tf.folders import CHECKPOINTS, Folder
 from adsme_tf.networks.autoencoder import Autoencoder
+from adsme_tf.networks.devices import device_in_use
 from adsme_tf.networks.mdn import DensityNetwork
 from adsme_tf.postprocess.mixtures import Mixtures
 from adsme_tf.progress import Progress
@@ -33,17 +34,20 @@ class Trainer:
         self,
         settings: Settings,
         samplers: tuple[WindowSampler, WindowSampler],  # training and validation
-        checkpoints: Path | None,
+        folder: Folder | None,  # for the checkpoints
         recipe: str,
         precision: str,
         strategy: tf.distribute.Strategy | None,
+        jit_compile: bool | str,
         progress: Progress,
     ) -> None:
-        self.settings, self.samplers, self.checkpoints, self.progress = settings, samplers, checkpoints, progress
+        self.settings, self.samplers, self.folder, self.progress = settings, samplers, folder, progress
+        self.jit_compile = jit_compile
         self.strategy, self.precision = strategy or default_strategy(), choose_precision(precision, settings)
         self.recipe = f"{recipe} {self.precision} {self.strategy.num_replicas_in_sync}"
         self.history: list[dict[str, Any]] = []
         self.network = Autoencoder(settings)
+        progress.say(f"training in {self.precision} on the {device_in_use()}")
 
     def fit_autoencoder(self) -> Weights:
         keras.utils.set_random_seed(self.settings.seed)
@@ -73,7 +77,7 @@ class Trainer:
             optimizer = keras.optimizers.Adam(schedule, global_clipnorm=1.0)
             if self.precision == "float16":
                 optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
-            model.compile(optimizer, lambda _, losses: losses, auto_scale_loss=False)
+            model.compile(optimizer, lambda _, losses: losses, jit_compile=self.jit_compile, auto_scale_loss=False)
             optimizer.build(model.trainable_variables)
         variables = [*model.variables, *optimizer.variables]
         history = self._restore(stage, variables)
@@ -107,16 +111,16 @@ class Trainer:
         self.history += history
 
     def _save(self, stage: Stage, variables: list[Any], history: list[dict[str, Any]]) -> None:
-        if self.checkpoints:
-            with writing_hdf5(self.checkpoints / f"{stage.name}.h5", "checkpoint", _VERSION) as file:
+        if self.folder:
+            with writing_hdf5(self.folder.root / CHECKPOINTS / f"{stage.name}.h5", "checkpoint", _VERSION) as file:
                 file.attrs.update(recipe=self.recipe, history=json.dumps(history))
                 write_arrays(file, "variables", [variable.numpy() for variable in variables])
 
     def _restore(self, stage: Stage, variables: list[Any]) -> list[dict[str, Any]]:
-        if not self.checkpoints:
+        if not self.folder:
             return []
         try:
-            with reading_hdf5(self.checkpoints / f"{stage.name}.h5", "checkpoint", _VERSION) as file:
+            with reading_hdf5(self.folder.root / CHECKPOINTS / f"{stage.name}.h5", "checkpoint", _VERSION) as file:
                 if file.attrs["recipe"] != self.recipe:
                     return []
                 values, history = read_arrays(file["variables"]), json.loads(file.attrs["history"])

@@ -8,6 +8,10 @@ function sharedFrames(a, b) {
   return Math.max(0, Math.min(a.offset, b.offset) - Math.max(a.onset, b.onset) + 1);
 }
 
+function shortest(a, b) {
+  return Math.min(a.offset - a.onset, b.offset - b.onset) + 1;
+}
+
 // Chromium can give a page on disk an empty store that keeps nothing, if the page asks before the browser has taken
 // it on. Any answer from the browser, a refusal too, shows that it has.
 async function openDecisions(videos) {
@@ -45,8 +49,21 @@ class Decisions {
     return this.kept.subject || this.video.subject;
   }
 
+  // The events that nobody has decided or changed.
+  get untouched() {
+    const { all } = this;
+    return this.video.events.filter((event) => !all.some((decision) => sharedFrames(event, decision) > 1));
+  }
+
+  // Saved verdicts that were undone here. A review must say so, since a missing row leaves a verdict as it is.
+  get takenBack() {
+    const { all } = this;
+    return this.video.decisions.filter((old) => !all.some((now) => 2 * sharedFrames(old, now) > shortest(old, now)));
+  }
+
   count(verdict) {
-    return this.all.filter((decision) => decision.verdict === verdict).length;
+    const decided = this.all.filter((decision) => decision.verdict === verdict).length;
+    return decided + (verdict === "undecided" ? this.untouched.length : 0);
   }
 
   // Neighbours may share a frame or two at their ends, but not an apex.
@@ -77,10 +94,14 @@ class Decisions {
 }
 
 function manifestOf(reviews) {
-  const header = ["video", "subject", "onset", "apex", "offset", "emotion", "decision", "note", "fps", "face", "recording"];
-  const rows = reviews.flatMap(({ video: { path, fps, face, recording }, subject, all }) =>
-    all.map((d) => [path, subject, d.onset, d.apex, d.offset, d.emotion, d.verdict, d.note, fps, face, recording]),
-  );
+  const header = ["video", "subject", "onset", "apex", "offset", "emotion", "decision", "note", "fps", "face", "recording", "untouched"];
+  const rows = reviews.flatMap(({ video: { name, fps, face, recording }, subject, all, takenBack, untouched }) => {
+    const open = (untouched) => ({ onset, apex, offset }) => ({ onset, apex, offset, verdict: "undecided", untouched });
+    const left = untouched.filter((event) => !takenBack.some((old) => sharedFrames(event, old) > 1));
+    return [...all, ...takenBack.map(open()), ...left.map(open("yes"))]
+      .sort((a, b) => a.onset - b.onset)
+      .map((d) => [name, subject, d.onset, d.apex, d.offset, d.emotion, d.verdict, d.note, fps, face, recording, d.untouched]);
+  });
   // Text that a spreadsheet would run as a formula gets a leading quote, which our readers take off again.
   const text = (value) => `"${(/^\s*[=+\-@]/.test(value) ? "'" + value : value).replaceAll('"', '""')}"`;
   const cell = (value) => (typeof value === "string" ? text(value) : (value ?? ""));

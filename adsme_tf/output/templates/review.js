@@ -33,20 +33,20 @@ function route() {
   $("events").replaceChildren();
   [$("index").hidden, $("video").hidden, $("back").hidden] = [index >= 0, true, index < 0 || run.videos.length === 1];
   if (index < 0) return showIndex();
-  [$("title").textContent, $("summary").textContent] = [video.name, "Loading…"];
+  [$("title").textContent, $("summary").textContent] = [video.title, "Loading…"];
   const onerror = () => warn("The report folder, which belongs beside this page, is missing.");
   document.head.append(element("script", "", { src: `report/${video.home}/data.js`, onerror }));
 }
 
 function showIndex() {
-  const total = (key) => run.videos.reduce((sum, video) => sum + video[key], 0);
+  const total = (part) => run.videos.reduce((sum, video) => sum + part(video), 0);
   $("title").textContent = counted(run.videos.length, "video");
-  $("summary").textContent = `${counted(total("events"), "event")} in ${clock(total("seconds"), 0)}`;
+  $("summary").textContent = `${counted(total((video) => video.events.length), "event")} in ${clock(total((video) => video.seconds), 0)}`;
   const rows = run.videos.map((video, index) => {
     const [row, name] = [element("tr"), element("td")];
-    const counts = ["accepted", "rejected"].map((verdict) => reviews[index].count(verdict));
-    name.append(element("a", video.name, { href: `#${video.id}` }), element("div", video.notes.join("; "), { className: "faint" }));
-    row.append(name, ...[clock(video.seconds, 0), video.events, ...counts].map((text) => element("td", text)));
+    const counts = ["accepted", "rejected", "undecided"].map((verdict) => reviews[index].count(verdict));
+    name.append(element("a", video.title, { href: `#${video.id}` }), element("div", video.notes.join("; "), { className: "faint" }));
+    row.append(name, ...[clock(video.seconds, 0), video.events.length, ...counts].map((text) => element("td", text)));
     return row;
   });
   $("index").querySelector("tbody").replaceChildren(...rows);
@@ -120,8 +120,8 @@ function choose(item) {
 
 function refresh() {
   const { video, review, data, chosen } = view;
-  const verdicts = `${review.count("accepted")} accepted, ${review.count("rejected")} rejected`;
-  $("summary").textContent = `${counted(video.events, "event")} in ${clock(video.seconds, 0)} · ${verdicts}`;
+  const verdicts = ["accepted", "rejected", "undecided"].map((verdict) => `${review.count(verdict)} ${verdict}`).join(", ");
+  $("summary").textContent = `${counted(video.events.length, "event")} in ${clock(video.seconds, 0)} · ${verdicts}`;
   drawTimelines();
   if (!chosen) return player.open(null);
   const [state, { found }] = [stateOf(chosen), chosen];
@@ -137,7 +137,7 @@ function describe(found, state, spans) {
   const during = Object.keys(REASONS).filter((name) => spans[name].some(([a, b]) => a <= found.offset_s && b >= found.onset_s));
   return [
     `Score ${found.score.toFixed(1)} at ${clock(found.apex_s, 2)}`,
-    `${Math.round(1000 * (state.offset - state.onset + 1) * view.video.interval)} ms`,
+    `${Math.round(1000 * ((state.offset - state.onset) / view.video.stride + 1) * view.video.interval)} ms`,
     found.regions,
     found.loop && `moved about ${Math.max(...found.loop.trace).toFixed(1)}% of the distance between the eyes`,
     during.length && `during: ${during.join(", ")}`,
@@ -187,7 +187,10 @@ function judge(verdict) {
 
 function move(end, by) {
   const [{ onset, offset }, [first, last]] = [stateOf(view.chosen), view.video.frames];
-  const frame = end === "onset" ? Math.max(first, Math.min(offset, onset + by)) : Math.min(last, Math.max(onset, offset + by));
+  // Where frames are named by their milliseconds, the next number is that of the nearest picture.
+  const rough = (end === "onset" ? onset : offset) + by * view.video.stride;
+  const near = view.chosen.found?.loop?.frames.find((frame) => Math.abs(frame - rough) < view.video.stride / 2) ?? Math.round(rough);
+  const frame = end === "onset" ? Math.max(first, Math.min(offset, near)) : Math.min(last, Math.max(onset, near));
   decide({ [end]: frame });
   refresh();
 }
