@@ -149,7 +149,7 @@ def kind_of(path: Path) -> str:
     if path.suffix != ".json" or not path.is_file():
         return ""
     with open(path, "rb") as file:
-        head = re.match(rf'{{\s+"kind": "({_JSON_KINDS})",\s+"version": \d'.encode(), file.read(100))
+        head = re.match(rf'{{\s*"kind": ?"({_JSON_KINDS})",\s*"version": ?\d'.encode(), file.read(100))
     return head[1].decode() if head else ""
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from adsme_tf.config import Settings
 from adsme_tf.errors import AdsmeError, FootageError, StorageError
-from adsme_tf.events import Clip, touched
+from adsme_tf.events import Clip, Label, touched
 from adsme_tf.files import short_hash
 from adsme_tf.footage.sequences import SequenceReader
 from adsme_tf.footage.tracking import Step
@@ -93,7 +93,11 @@ class Spotter:
         provenance = {"adsme": __version__, "model": self.settings.name, "model_id": self.identity}
         provenance |= {key: self.provenance.get(key, "") for key in ("stand_in", "baseline")}
         steps = signals.time, signals.track, signals.pose, scored.blocks, found.curve, find_reasons(signals)
-        result = Result(clip, scored.timeline, *steps, found.candidates, self.calibration, 0.0, provenance)
+        # The frames around a gap in a video are predicted from those that were lost, and seem to move.
+        gaps = [] if clip.path.is_dir() else [Label(*frames) for frames in scored.timeline.lost]
+        smeared = touched(found.candidates, gaps)
+        candidates = [event for index, event in enumerate(found.candidates) if index not in smeared]
+        result = Result(clip, scored.timeline, *steps, candidates, self.calibration, 0.0, provenance)
         return result.with_false_alarms(self.settings.false_alarms)
 
     def calibrated(self, clips: list[CachedClip], progress: Progress = SILENT) -> "Spotter":

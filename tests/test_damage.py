@@ -115,12 +115,11 @@ def test_frames_that_the_camera_dropped_are_no_damage(tmp_path, frames, name):
 
 
 def test_damage_is_no_event_in_real_footage(shared, tmp_path):
-    source = shared / "benchmark/still/videos/proctor_center_0.mp4"
-    clean, path = adsme_tf.spot(source, "flow"), tmp_path / "a.mp4"
+    source = shared / "benchmark/still/videos/proctor_right_0.mp4"
+    clean, path = adsme_tf.spot(source), tmp_path / "a.mp4"
     path.write_bytes(source.read_bytes())
-    calm = next(n for n in range(40, 200) if all(abs(n - event.apex) > 20 for event in clean.events))
-    zero(path, *packets(path)[calm])
-    found = adsme_tf.spot(path, "flow")
+    zero(path, *packets(path)[266])  # the three frames before it are predicted from it
+    found = adsme_tf.spot(path)
     assert found.status == "partial" and [event.apex for event in found.events] == [e.apex for e in clean.events]
 
 

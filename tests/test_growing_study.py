@@ -7,7 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from clips import contents, copied, encode, read_csv, write_review
+from clips import contents, copied, encode, read_csv, save_frames, write_review
 
 import adsme_tf
 
@@ -123,6 +123,17 @@ def test_the_threshold_and_a_true_rate_are_remembered(video, frames, tmp_path):
     assert listed(out, "seconds", "threshold", "events") == [("5.0", "99.0", "0")] * 2
     assert (out / "exports/slow.srt").read_text() == ""
     assert spot(video, out, false_alarms=2)[0].threshold == adsme_tf.load_results(out)[0].threshold < 99
+
+
+def test_a_rate_for_new_frame_folders_leaves_the_known_ones_and_otherwise_corrects_them(frames, other_frames, tmp_path):
+    def seconds(fps):
+        spot(tmp_path / "in", tmp_path / "out", fps=fps, page=False)
+        return [float(value) for [value] in listed(tmp_path / "out", "seconds")]
+
+    save_frames(tmp_path / "in/a", frames)
+    assert [seconds(25), seconds(30)] == [[6], [5]]
+    save_frames(tmp_path / "in/b", other_frames)
+    assert seconds(50) == seconds(None) == [5, 3]
 
 
 def test_an_export_that_is_current_stays_as_the_user_left_it(video, other_video, tmp_path):

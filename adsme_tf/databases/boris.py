@@ -61,16 +61,13 @@ def read_boris(path: Path, fps: float | None = None) -> Source:
     sheet = read_sheet(path, COLUMNS, SIGNS)
     observations: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     for row in sheet.rows:
-        is_one_clock = row.text("total length") and not row.text("source")
-        observations[row.worksheet, row.text("observation"), "" if is_one_clock else _media(row)].append(row)
+        observations[row.worksheet, row.text("observation"), "" if _is_version_7(row) else _media(row)].append(row)
     only_micro = any(map(_is_micro, sheet.rows))
     source = Source("boris", path, notes=sheet.notes)
     coded: set[str] = set()
-    for (*_, media), own in observations.items():
+    for own in observations.values():
         first = own[0]
-        playlist = (
-            _playlist(first) if media or not first.text("total length") else _playlist_of_version_7(own, source.notes)
-        )
+        playlist = _playlist_of_version_7(own, source.notes) if _is_version_7(first) else _playlist(first)
         videos, starts = playlist.videos, playlist.starts
         if twice := coded.intersection(videos):
             raise first.error(f"{min(twice)} is in more than one observation; export one at a time")
@@ -110,7 +107,7 @@ def _playlist(row: Row) -> _Playlist:
 
 def _playlist_of_version_7(rows: list[Row], notes: list[str]) -> _Playlist:
     """That version gives no video's length, and lists the videos only above a table of tabular events."""
-    first, total = rows[0], rows[0].decimal("total length") or 0.0
+    first, total = rows[0], max(row.decimal("total length") or 0.0 for row in rows)
     above = [(cells[0].lower(), cells[1]) for cells in first.above if cells[1:]]
     offset = replace(first, cells={"offset": dict(above).get("time offset (s)", "")}).decimal("offset", signed=True)
     in_order = sorted(rows, key=lambda row: row.decimal("time", True) or row.decimal("start", True) or 0)
@@ -121,7 +118,10 @@ def _playlist_of_version_7(rows: list[Row], notes: list[str]) -> _Playlist:
     lengths = [_length(first.path, video) for video in videos]
     known = [length for length in lengths if length is not None]
     # One video that is not at hand has the rest of the observation's length.
-    lengths = [total - sum(known) if length is None and len(known) == len(videos) - 1 else length for length in lengths]
+    lengths = [
+        total - sum(known) if length is None and total and len(known) == len(videos) - 1 else length
+        for length in lengths
+    ]
     if None in lengths[:-1]:
         raise first.error(f"one clock runs through {len(videos)} videos; put them beside this file, for their lengths")
     if not listed and len(known) == len(videos) and total - sum(known) > _SLACK_S * len(videos):
@@ -145,6 +145,10 @@ def _of_each(row: Row, column: str, count: int) -> list[float | None]:
     """The numbers in a cell that has one for each of the first player's videos."""
     parts = row.text(column).split("|")[0].split(";") + [""] * count
     return [replace(row, cells={column: part}).decimal(column) for part in parts[:count]]
+
+
+def _is_version_7(row: Row) -> bool:
+    return "total length" in row.cells and not row.text("source")
 
 
 def _is_micro(row: Row) -> bool:

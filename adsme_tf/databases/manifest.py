@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from adsme_tf.databases.rows import UNKNOWN, Row
@@ -109,7 +109,7 @@ def _source(sheet: Sheet) -> Source:
     return Source("manifest", sheet.path, notes=notes, is_review=any(row.text("decision") for row in sheet.rows))
 
 
-@cache
+@lru_cache(1024)
 def _name(video: str) -> str:
     return Path(os.path.normpath(video.replace("\\", "/"))).as_posix() if video else ""
 

@@ -32,7 +32,9 @@ def read_samm_long(root: Path, sheet: Path) -> Source:
         table = read_sheet(sheet, _COLUMNS, ("name", "onset", "offset", "type"), preferred="FACS_Movement_Only")
         rows, source.notes = table.rows, table.notes
     except NoHeaderError:
-        worksheet = next(filter(is_long_sheet, (worksheet for reading in readings(sheet) for worksheet in reading)))
+        worksheet = next((found for reading in readings(sheet) for found in reading if is_long_sheet(found)), None)
+        if worksheet is None:
+            raise
         worksheet.check_quotes(sheet)
         rows = list(rows_by_position(sheet, worksheet, _LONG_HEADER))
     rows = [row for row in rows if _MOVEMENT.fullmatch(row.text("name")) or row.text("onset").isdigit()]

@@ -104,9 +104,8 @@ def _add_rows(
         # An unquoted separator in a cell shifts the rest, which matters unless it is in the last one, as a note's is.
         is_shifted = worksheet.separator and any(cells[len(header) :]) and header[-1] not in ("", "note")
         fault = f"more cells than the header has; is a {worksheet.separator!r} in one not quoted?" if is_shifted else ""
-        row = Row(
-            sheet.path, index + 1, named, title, range(*ends[index : index + 2] if ends[1:] else [0]), above, fault
-        )
+        lines = range(ends[index], ends[index + 1]) if worksheet.ends else range(0)
+        row = Row(sheet.path, index + 1, named, title, lines, above, fault)
         if not any(named.values()) or _FENCE.fullmatch(first := next(filter(None, cells))):
             continue
         if _TOTAL.fullmatch(first) and _is_total(row, first, sheet.rows):

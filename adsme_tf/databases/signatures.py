@@ -1,5 +1,6 @@
 """Knowing a sheet or a database by what is in it, whatever it is called."""
 
+import os
 import re
 from pathlib import Path
 
@@ -15,6 +16,7 @@ LABELS, BORIS, LIST = "labels", "boris", "list"  # tables that are no database's
 # Beside Subject and Filename. The first that fits counts.
 _HEADINGS = [
     ("samm", {"inducementcode", "estimatedemotion"}),
+    ("samm-long", {"inducementcode"}),
     ("smic-e", {"onsetf", "offsetf", "totalvl"}),
     ("smic-e", {"onsetf", "offsetf", "onset2f"}),
     ("casme", {"onsetf", "apexf1", "offsetf"}),
@@ -64,9 +66,9 @@ def _database(path: Path, keys: list[str], below: list[list[str]]) -> str | None
     if not {"subject", "filename"} <= set(keys):
         return None
     rows = [row for cells in below if (row := dict(zip(keys, cells))).get("filename")]
-    if not rows or any(
-        re.search(r"[/\\]|\.\w{2,4}$", name := r["filename"]) or path.with_name(name).exists() for r in rows
-    ):
+    names = [row["filename"] for row in rows]
+    paths = [name for name in names if re.search(r"[/\\]|\.\w{2,4}$", name) or os.path.exists(path.parent / name)]
+    if 2 * len(paths) >= len(names):
         return None
     if casme_cubed.SUBJECT.fullmatch(subject := rows[0].get("subject", "")):
         return "casme-cubed" if {"onset", "offset"} <= set(keys) else None

@@ -1,5 +1,6 @@
 """What output folders know of the videos that a review, an export or a table of events names."""
 
+import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -62,7 +63,8 @@ def spotted_beside(events: Path) -> list[Spotted]:
     """The videos that a table of adsme's events was made from, if their `videos.csv` is beside it or its `exports`."""
     events = events.absolute()
     exports = next((folder for folder in (events, *events.parents) if folder.name == EXPORTS), events)
-    if not (path := exports.with_name(VIDEOS_FILE)).is_file():
+    is_ours = exports.name == EXPORTS or re.match("events|review", events.name)
+    if not (is_ours and (path := exports.with_name(VIDEOS_FILE)).is_file()):
         return []
     spotted = []
     with suppress(NoHeaderError):

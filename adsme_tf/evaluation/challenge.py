@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from adsme_tf.catalogue import EVENTS_FILE
 from adsme_tf.databases.layouts import read_labels
 from adsme_tf.databases.source import Source
 from adsme_tf.databases.studies import Spotted, spotted_beside
@@ -13,6 +14,7 @@ from adsme_tf.errors import SheetError
 from adsme_tf.evaluation.metrics import CONVENTION, Confusion, Counts, f1_interval, match
 from adsme_tf.evaluation.pairing import pair_videos
 from adsme_tf.events import Clip, Label, touched
+from adsme_tf.footage.inputs import is_output_folder
 from adsme_tf.recognition.emotions import canonical, comparable
 
 _BROAD = ("negative", "positive")
@@ -52,6 +54,7 @@ def score(labels: str | Path, events: str | Path, fps: float | None = None) -> S
 
     `fps` turns ELAN's and BORIS's times into frames where the video itself is not at hand.
     """
+    events = Path(events) / EVENTS_FILE if is_output_folder(Path(events)) else events
     truth, found = read_labels(Path(labels), fps), read_labels(Path(events), fps, signed=True)
     if found.problems:  # leaving predictions out would flatter the tool
         raise SheetError(found.problems[0])

@@ -117,6 +117,7 @@ class Footage:
                 is_indexed = any(name in container.format.name for name in ("mp4", "matroska"))
             if display is None:
                 raise FootageError(f"{path}: no frame could be decoded")
+            self.notes += [f"goes on in {path.name} from frame {first}"] * (path is not self.path)
             self.lost += [(first + a, first + b) for a, b in decoder.lost]
             if decoder.cut_short:
                 seconds = number / rate if rate else played

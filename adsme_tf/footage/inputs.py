@@ -17,7 +17,7 @@ from adsme_tf.footage.pictures import IMAGE_SUFFIXES, is_folder, is_hidden
 from adsme_tf.progress import SILENT, Progress
 
 Paths = str | Path | Iterable[str | Path]
-_MIN_PICTURES = 5  # fewer in a folder are thumbnails, not frames
+_MIN_PICTURES, _MIN_BESIDE_CLIPS = 5, 10  # fewer in a folder, or beside videos and folders, are photographs, not frames
 _PROXIES = (".lrv", ".lrf", ".thm")  # a camera's small copies of its videos
 _NOT_FOOTAGE = ("tty", "concat", "hls", "dash", "image2", "ico", "bin", "xbin", "idf", "adf")  # FFmpeg opens these too
 _OUTPUT_NAMES = ("scores", "report", "exports", "report.html", "events.csv", "videos.csv", "review.csv")
@@ -47,7 +47,7 @@ def find_clips(
     files = list(search.names)
     if join and len(files) > 1 and (folders := [file for file in files if file.is_dir()]):
         raise FootageError(f"{folders[0]}: only video files can be joined")
-    groups = [files] if join else [[file] for file in files] if join is False else group_parts(files)
+    groups = [files] if join else [[file] for file in files] if join is False else group_parts(files, progress)
     names = unique_names([first for first, *_ in groups], [search.names[first] for first, *_ in groups])
     return [
         Clip(
@@ -153,7 +153,8 @@ class _Search:
         videos = [file for file in files if _is_video(file)]
         stems, rest = {video.stem for video in videos}, set(files) - set(videos)
         pictures = {file for file in rest if file.suffix.lower() in IMAGE_SUFFIXES and file.stem not in stems}
-        if sum(any(map(str.isdigit, file.stem)) for file in pictures) >= _MIN_PICTURES:
+        least = _MIN_BESIDE_CLIPS if videos or len(files) < len(entries) else _MIN_PICTURES
+        if sum(any(map(str.isdigit, file.stem)) for file in pictures) >= least:
             rest -= pictures
             yield folder
         self.others += sorted(rest)

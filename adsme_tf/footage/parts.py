@@ -14,27 +14,26 @@ import numpy as np
 
 from adsme_tf.errors import FootageError
 from adsme_tf.footage.containers import open_video
+from adsme_tf.progress import Progress
 
 # Where a name counts parts. A count of one or two digits with no word before it is more often of trials or people.
-_COUNTS = (
-    r"^g[hxp](\d\d)\d{4}$",  # GoPro: the chapter, and then the recording
-    r"^vts_\d\d_(\d)$",  # DVD
-    r"(?:part|pt|chapter|chunk|segment|seg|split|teil)[ _.-]?(\d+)\D*$",
-    r"(?<!\d)(\d{3,5})$",  # a camera's counter, as in 00001.MTS and MVI_0042.MP4
-)
+_CHAPTERS = r"^g[hxp](\d\d)\d{4}$|^vts_\d\d_([1-9])$"  # GoPro and DVD, whose names leave no doubt
+_PARTS = r"(?:part|pt|chapter|chunk|segment|seg|split|teil)[ _.-]?(\d+)\D*$"
+_COUNTER = r"(?<!\d)(\d{3,5})$"  # a camera's, as in 00001.MTS and MVI_0042.MP4, which also counts separate takes
 _NEAR = 12  # frames on each side of a seam that show how much the picture usually changes
 _SIDE = 48  # pixels of a thumbnail, which averages away the noise of compression
 _NOISE = 0.6  # grey levels by which a key frame may differ from the frame before it all the same
 
 
-def group_parts(files: list[Path]) -> list[list[Path]]:
+def group_parts(files: list[Path], progress: Progress) -> list[list[Path]]:
     """The files in their order, with each later part moved behind its first."""
-    counted = {key: file for file in files if (key := _count_of(file))}
-    following = {
-        file: after
-        for (series, count), file in counted.items()
-        if (after := counted.get((series, count + 1))) and _runs_on(file, after)
-    }
+    counted, following = {key: file for file in files if (key := _count_of(file))}, {}
+    for (pattern, series, count), file in counted.items():
+        if after := counted.get((pattern, series, count + 1)):
+            if pattern == _CHAPTERS or _runs_on(file, after):
+                following[file] = after
+            elif pattern == _PARTS:
+                progress.say(f"note: {after} does not run on from {file.name}, and is read apart; --join joins them")
     later = set(following.values())
     groups = [[file] for file in files if file not in later]
     for group in groups:
@@ -43,13 +42,18 @@ def group_parts(files: list[Path]) -> list[list[Path]]:
     return groups
 
 
-def _count_of(file: Path) -> tuple[str, int] | None:
-    """What a file's siblings share, and its place among them."""
+def _count_of(file: Path) -> tuple[str, str, int] | None:
+    """The pattern that a file's name follows, what its siblings share, and its place among them."""
     stem = re.sub("^gopr", "gp00", file.stem.lower())  # older GoPros name the first chapter otherwise
-    match = next(filter(None, (re.search(pattern, stem) for pattern in _COUNTS)), None)
+    match = next(filter(None, (re.search(pattern, stem) for pattern in (_CHAPTERS, _PARTS, _COUNTER))), None)
     if match is None or not file.is_file():
         return None
-    return str(file.with_name(f"{stem[: match.start(1)]}#{stem[match.end(1) :]}{file.suffix.lower()}")), int(match[1])
+    start, end = match.span(match.lastindex or 0)
+    return (
+        match.re.pattern,
+        str(file.with_name(f"{stem[:start]}#{stem[end:]}{file.suffix.lower()}")),
+        int(stem[start:end]),
+    )
 
 
 def _runs_on(first: Path, second: Path) -> bool:

@@ -57,7 +57,9 @@ def enrol(catalogue: Catalogue, clips: list[Clip], rejoin: bool, progress: Progr
     # Those that have not moved go first, so that identical copies each keep their own entry.
     known = [register.at_its_place(given) for given in inputs]
     known = [faces or register.elsewhere(given) for given, faces in zip(inputs, known)]
-    return [register.enter(given, faces) for given, faces in zip(inputs, known)]
+    # A rate that new inputs need is meant for them. Given to known recordings alone, it is a correction.
+    is_for_new = any(given.clip.fps and not any(e.fps for e in faces) for given, faces in zip(inputs, known))
+    return [register.enter(given, faces, is_for_new) for given, faces in zip(inputs, known)]
 
 
 def entries_of(catalogue: Catalogue, clips: list[Clip]) -> list[Entry]:
@@ -120,13 +122,18 @@ class _Register:
             self._progress.say(f"note: {given.clip.name} is the recording that this study calls {moved[0][0].name}")
         return self._take(moved or failed)
 
-    def enter(self, given: _Input, faces: list[Entry]) -> Entry:
+    def enter(self, given: _Input, faces: list[Entry], keeps_its_rate: bool) -> Entry:
         clip = given.clip
         entry = next((entry for entry in faces if entry.face == clip.face), None)
         if entry is None:
             entry = Entry(faces[0].name if faces else self._new_name(given), given.paths, clip.face)
             self._catalogue.entries.append(entry)
-        entry.fps = clip.fps or entry.fps or (faces[0].fps if faces else None)  # a rate is given once
+        rate = entry.fps or next((known.fps for known in faces if known.fps), None)
+        entry.fps = rate if rate and (keeps_its_rate or not clip.fps) else clip.fps
+        if clip.fps and entry.fps != clip.fps:
+            self._progress.say(
+                f"note: {entry.name} keeps its {entry.fps:g} frames a second; spot it alone to change that"
+            )
         # A file that cannot be read today leaves its results as they are.
         for known in (*faces, entry) if given.content else ():
             known.paths, known.fingerprint = given.paths, given.fingerprint

@@ -67,6 +67,8 @@ def _find(study: Study, video: Path, face: int | None) -> list[Entry]:
             f"{video}: the study calls this file {found[0].name}, and another one {name}; "
             "give a full path, or give the name from another folder"
         )
+    for other in dict.fromkeys(entry.name for entry in found if named and entry.name != name):
+        study.folder.progress.say(f"note: {other} came from the same place as {name}, and is another recording")
     if not named and video.exists():
         with suppress(FootageError):
             found += entries_of(catalogue, find_clips(video))
