@@ -54,7 +54,7 @@ def planted(given: Path, work: Path, classifiers: list[str]) -> Table:
         )
         row: list[object] = [features, classifier]
         for track in (Track.read(given / name) for name in ("still", "portraits")):
-            results = spot_all(track.folder / "videos", work / "spotted", recognizer=recognizer, page=False)
+            results = spot_all(track.folder / "videos", work / track.folder.name, recognizer=recognizer, page=False)
             figures = score(track.folder / "labels.csv", results.folder / "events.csv").figures()
             row += [figures["emotion_accuracy"], figures["strs"]]
         rows.append(row)

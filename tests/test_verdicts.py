@@ -69,6 +69,16 @@ def test_two_reviews_agree_whatever_their_person_codes(study, tmp_path):
     assert (half.counts, half.undecided) == (Counts(1, 0, 0), 1)
 
 
+def test_a_review_is_not_scored_against_another_recording_of_its_name(study, other_video, tmp_path, refused):
+    adsme_tf.spot_all(copied(other_video, tmp_path / "clip.mp4"), tmp_path / "other", "flow")
+    refused(["score", study / "review.csv", tmp_path / "other/events.csv"], "clip.mp4 is another recording")
+
+
+def test_a_bare_name_is_the_video_that_no_other_name_fits(tmp_path):
+    found = scored(tmp_path, "p01/a.mp4,0,9,\np02/a.mp4,20,29,\n", "a.mp4,0,9,\np02/a.mp4,20,29,\n")
+    assert found.counts == Counts(2, 0, 0)
+
+
 def test_an_undecided_event_is_neither_normal_nor_false(study, tmp_path):
     [result, _] = adsme_tf.load_results(study)
     write_review(study / "review.csv", result, zip(result.events, ["accepted", "undecided"]))

@@ -1,6 +1,8 @@
 """Which of the labelled videos each video with events is. Two videos' events are never pooled."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from adsme_tf.databases.video_names import VideoNames, closeness
@@ -30,11 +32,20 @@ def pair_videos(truth: list[Clip], found: list[Clip], by_subject: bool, path: Pa
         ]
         return [index for index in fits if truth[index].face == clip.face] or fits
 
-    # Identical copies have one checksum, so a name decides first among those.
-    for search in (lambda clip: same_recording(clip, True), lambda clip: same_recording(clip, False), same_name):
+    # Identical copies have one checksum, so a name decides first among those. A name that fits several videos waits
+    # until the others have been taken.
+    searches: list[Callable[[Clip], list[int]]] = [
+        partial(same_recording, named=True),
+        partial(same_recording, named=False),
+        same_name,
+        same_name,
+    ]
+    for turn, search in enumerate(searches, 1):
         taken, claims = set(pairs.values()), defaultdict(list)
         for position, clip in enumerate(found):
             fits = [] if position in pairs else [index for index in search(clip) if index not in taken]
+            if len(fits) > 1 and turn < len(searches):
+                continue
             if len(fits) > 1:
                 raise SheetError(
                     f"{path}: {clip.name} may be {_either(truth, fits)}; give more of its path, or its subject"
@@ -48,6 +59,11 @@ def pair_videos(truth: list[Clip], found: list[Clip], by_subject: bool, path: Pa
                 raise SheetError(
                     f"{path}: the labels of {truth[index].name} may be those of {_either(found, best)}; "
                     "give the labels more of the path, or the subject or face"
+                )
+            if len({found[best[0]].recording, truth[index].recording} - {""}) > 1:
+                raise SheetError(
+                    f"{path}: its {found[best[0]].name} is another recording or face than the labels'; "
+                    "to compare them all the same, empty the labels' recording column"
                 )
             pairs[best[0]] = index
     return pairs

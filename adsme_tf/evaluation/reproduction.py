@@ -104,10 +104,8 @@ def reproduce(
 def _earlier_sections(folder: Folder, recipe: str, replace: bool) -> dict[str, str]:
     """The tables that earlier runs of other experiments gave, which stay in the summary."""
     names = [path.name for path in folder.root.iterdir() if _RESULT_FILES.fullmatch(path.name)]
-    summary = folder.root / SUMMARY_FILE
-    if summary.is_file() and summary.read_bytes().startswith(
-        b"# Results\n\n- Source: "
-    ):  # perhaps from before the ledger
+    # Tables from before the ledger are known by their summary.
+    if SUMMARY_FILE in names and (folder.root / SUMMARY_FILE).read_bytes().startswith(b"# Results\n\n- Source: "):
         folder.claim(*names)
     folder.check(*names)
     if not (folder.root / _STATE_FILE).exists():

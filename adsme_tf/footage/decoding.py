@@ -132,7 +132,7 @@ class Decoder:
         places = {position: place for place, (position, _) in enumerate(entries)}
         torn = False
         try:
-            for packet in self._container.demux():
+            for packet in self._container.demux(*[self._stream] * (self._format not in _OVERHEAD)):
                 if packet.size:
                     self._advance(packet)
                 if not packet.size or packet.stream_index != self._stream.index:
