@@ -151,7 +151,8 @@ class Folder:
     def _clear_drafts(self) -> None:
         for folder in _DRAFT_FOLDERS:
             for draft in list(self.root.glob(f"{folder}/{DRAFT_PATTERN}")):
-                _discard(draft)
+                with suppress(OSError):
+                    _discard(draft)
 
     def _compact(self) -> None:
         """Write the ledger anew, so that it names no file that is gone."""
@@ -177,7 +178,8 @@ def open_folder(root: str | Path, progress: Progress = SILENT) -> Iterator[Folde
                 raise StorageError(f"{root}: another adsme command is writing there; wait until it ends") from None
         held[key] = folder = Folder(root, progress)
         stack.callback(held.pop, key)
-        folder._clear_drafts()
+        folder._clear_drafts()  # of a command that was killed
+        stack.callback(folder._clear_drafts)  # of workers that this one stops
         yield folder
         folder._compact()
 

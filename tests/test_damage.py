@@ -103,7 +103,8 @@ def test_frames_that_the_camera_dropped_are_no_damage(tmp_path, frames, name):
     kept = [n for n in range(150) if not 64 < n < 80 and n % 29 != 28]
     with av.open(tmp_path / name, "w") as container:
         stream = container.add_stream(CONTAINERS[name], 30, {"preset": "ultrafast"} if "avi" not in name else {})
-        stream.height, stream.width, stream.pix_fmt = 272, 240, "yuvj420p"
+        coder = stream.codec_context
+        coder.height, coder.width, coder.pix_fmt = 272, 240, "yuvj420p"
         for number in kept:
             picture = av.VideoFrame.from_ndarray(frames[number], format="bgr24")
             picture.pts, picture.time_base = number, Fraction(1, 30)

@@ -1,6 +1,7 @@
 """No command deletes or replaces a file that is not its own, or a finished result, or works beside another."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -161,6 +162,7 @@ def test_a_full_disk_gives_one_line(stand_in, tmp_path, command, room):
         [sys.executable, "-m", "adsme_tf", *words, "--out", tmp_path],
         capture_output=True,
         text=True,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # or the limit would cut Python's own files short
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
