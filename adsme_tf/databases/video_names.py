@@ -21,7 +21,7 @@ class _Known(NamedTuple):
 
 
 class VideoNames:
-    """Known videos, by their names, aliases and subjects. A search takes no longer for there being many."""
+    """Known videos, indexed by their names, aliases and subjects, so that a search takes constant time."""
 
     def __init__(self, clips: Sequence[Clip]) -> None:
         self._whole: dict[_Key, list[_Known]] = defaultdict(list)
